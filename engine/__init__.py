@@ -1,0 +1,34 @@
+"""Splitlab's algorithms, in NumPy and the standard library alone."""
+
+from engine.cuts import Cuts, best_cuts
+from engine.encoding import Recipe
+from engine.estimator import NotFittedError
+from engine.evaluation.baseline import Majority
+from engine.evaluation.validation import cross_validate
+from engine.impurity import entropy, gain_ratio, gini, information_gain, split_information
+from engine.knn.model import KNN
+from engine.model_file import ModelFileError, from_json
+from engine.tree.models import C45, ID3
+from engine.tree.paths import Condition
+from engine.tree.steering import Edit
+
+__all__ = [
+    "C45",
+    "ID3",
+    "KNN",
+    "Condition",
+    "Cuts",
+    "Edit",
+    "Majority",
+    "ModelFileError",
+    "NotFittedError",
+    "Recipe",
+    "best_cuts",
+    "cross_validate",
+    "entropy",
+    "from_json",
+    "gain_ratio",
+    "gini",
+    "information_gain",
+    "split_information",
+]

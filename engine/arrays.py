@@ -1,0 +1,57 @@
+"""Array types and the few NumPy idioms that the whole engine shares."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]
+"""Called with (steps done, steps in all)."""
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Beyond a few threads the interpreter lock, not arithmetic, sets the pace.
+THREADS = min(_CORES, 4)
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """Join the ranges `start, ..., start + size - 1`.
+
+    >>> ranges(np.array([5, 1]), np.array([2, 3])).tolist()
+    [5, 6, 1, 2, 3]
+    """
+    ends = sizes.cumsum()
+    return (starts - ends + sizes).repeat(sizes) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def run_starts(ordered: Array) -> Array:
+    """Mark the first element of each run of equal values."""
+    starts = np.empty(len(ordered), dtype=bool)
+    starts[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def slices(total: int, size: int) -> list[slice]:
+    """Cover `range(total)` with the fewest slices of at most `size`, all about as long."""
+    count = -(-total // max(size, 1))
+    return [slice(total * part // count, total * (part + 1) // count) for part in range(count)]
+
+
+def ratio(top: Array | float, bottom: Array | float) -> Array:
+    """Divide, with 0 wherever the divisor is 0."""
+    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=np.not_equal(bottom, 0))
+
+
+def map_threads(work: Callable[[Item], Result], items: Iterable[Item], *, threaded: bool = True) -> list[Result]:
+    """Like `map`, on several cores. It pays only where each item means large NumPy calls."""
+    items = list(items)
+    if not threaded or THREADS == 1 or len(items) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(work, items))

@@ -1,0 +1,131 @@
+"""Rule out most cut positions before the quadratic search.
+
+Dividing rows into more groups never raises their total impurity. So if positions are grouped into
+blocks, and a block that holds a cut is also cut free at both its ends, the cost can only fall: a
+lower bound. A set of cuts is then a path along *links*, each the stretch of rows between two blocks.
+Links whose best path costs more than a known solution are dropped, the blocks are halved, and the
+search repeats until each block is one position.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+
+_FIRST_BLOCKS = 32
+_TRIAL_LINKS = 300
+_MAX_LINK_CELLS = 6_000_000
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    """Block b spans the prefix counts `first[:, b]` to `last[:, b]`. The column's two ends come last, as blocks.
+
+    `inside[m, b]` is a lower bound on the cost of the block's own rows, given m cuts among its positions.
+    """
+
+    first: Array
+    last: Array
+    inside: Array
+
+
+def promising_positions(prefix: Array, n_cuts: int, cost: Callable[[Array], Array], tolerance: float) -> Array:
+    """The inner positions of `prefix` (classes, 1 + positions + 1) that can belong to the best cuts."""
+    scales = [_blocks(prefix, 1, n_cuts, cost, None)]
+    while (prefix.shape[1] >> len(scales)) > _FIRST_BLOCKS:
+        scales.append(_blocks(prefix, 1 << len(scales), n_cuts, cost, scales[-1]))
+    # A first run that follows only the best links soon finds a good solution to measure bounds against.
+    _, known = _refine(scales, cost, np.inf, _TRIAL_LINKS)
+    return _refine(scales, cost, known + 10 * tolerance, None)[0]
+
+
+def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array], halves: _Blocks | None) -> _Blocks:
+    n = prefix.shape[1] - 2
+    starts = np.arange(1, n + 1, size)
+    first = prefix.take(np.r_[starts, 0, n + 1], axis=1)
+    last = prefix.take(np.r_[np.minimum(starts + size - 1, n), 0, n + 1], axis=1)
+    inside = np.full((n_cuts + 1, len(starts) + 2), np.inf)
+    inside[0] = cost(last - first)
+    if halves is None:
+        inside[1, :-2] = 0
+        return _Blocks(first, last, inside)
+    n_halves = halves.first.shape[1] - 2
+    pairs = n_halves // 2
+    left, right = slice(0, 2 * pairs, 2), slice(1, 2 * pairs, 2)
+    # A half without cuts keeps the rows between the halves; where both have cuts, those rows stand alone.
+    left_cost, right_cost = halves.inside[:, left], halves.inside[:, right]
+    whole_left = cost(halves.first[:, right] - halves.first[:, left])
+    whole_right = cost(halves.last[:, right] - halves.last[:, left])
+    gap = cost(halves.first[:, right] - halves.last[:, left])
+    for m in range(1, n_cuts + 1):
+        both = (left_cost[1:m] + right_cost[m - 1 : 0 : -1]).min(axis=0, initial=np.inf) + gap
+        inside[m, :pairs] = np.minimum(both, np.minimum(whole_left + right_cost[m], left_cost[m] + whole_right))
+    if n_halves % 2:
+        inside[:, pairs] = halves.inside[:, n_halves - 1]
+    return _Blocks(first, last, inside)
+
+
+def _refine(
+    scales: list[_Blocks], cost: Callable[[Array], Array], ceiling: float, keep: int | None
+) -> tuple[Array, float]:
+    """Go from the largest blocks to single positions: (the positions left, the cost of the best path)."""
+    n = scales[-1].first.shape[1] - 2
+    in_order = np.r_[n, np.arange(n), n + 1]
+    tails, heads = (in_order[side] for side in np.triu_indices(n + 2, 1))
+    for scale in reversed(range(len(scales))):
+        blocks = scales[scale]
+        bounds = _best_path_through(blocks, tails, heads, cost)
+        best = float(bounds.min())
+        if keep is not None and len(bounds) > keep:
+            kept = np.argpartition(bounds, keep)[:keep]
+        else:
+            kept = np.flatnonzero(bounds <= ceiling)
+        tails, heads = tails[kept], heads[kept]
+        alive = np.unique(heads[heads < blocks.first.shape[1] - 2])
+        if scale == 0 or 4 * len(tails) * max(len(blocks.first), len(blocks.inside)) > _MAX_LINK_CELLS:
+            break
+        tails, heads = _halve(tails, heads, alive, blocks.first.shape[1] - 2, scales[scale - 1].first.shape[1] - 2)
+    positions = ((alive << scale)[:, None] + np.arange(1 << scale)).ravel()
+    return positions[positions < scales[0].first.shape[1] - 2], best if scale == 0 else np.inf
+
+
+def _best_path_through(blocks: _Blocks, tails: Array, heads: Array, cost: Callable[[Array], Array]) -> Array:
+    """For each link, a lower bound on the cost of any set of cuts that uses it."""
+    link_cost = cost(blocks.first.take(heads, axis=1) - blocks.last.take(tails, axis=1))
+    used, index = np.unique(np.r_[tails, heads, blocks.first.shape[1] - np.array([2, 1])], return_inverse=True)
+    tails, heads = index[: len(tails)], index[len(tails) : -2]
+    inside = blocks.inside[:, used]
+    forward = _sweep(inside, tails, heads, link_cost, len(used) - 2)
+    backward = _sweep(inside, heads, tails, link_cost, len(used) - 1)
+    bounds = np.full(len(tails), np.inf)
+    for before, after in zip(forward, backward[::-1], strict=True):
+        np.minimum(bounds, before[tails] + after[heads], out=bounds)
+    return bounds + link_cost
+
+
+def _sweep(inside: Array, sources: Array, targets: Array, link_cost: Array, origin: int) -> Array:
+    """The least cost from `origin` through each block with j cuts in all: (j, blocks)."""
+    leaving, entering = np.full_like(inside, np.inf), np.full_like(inside, np.inf)
+    leaving[0, origin] = 0
+    for j in range(1, len(inside)):
+        np.minimum.at(entering[j - 1], targets, leaving[j - 1][sources] + link_cost)
+        leaving[j] = (entering[:j] + inside[j:0:-1]).min(axis=0)
+    return leaving
+
+
+def _halve(tails: Array, heads: Array, alive: Array, n_blocks: int, n_halves: int) -> tuple[Array, Array]:
+    """Each link becomes the links between its blocks' halves, and each block gains a link between its own."""
+
+    def halves(blocks: Array) -> Array:
+        both = 2 * blocks + np.array([[0], [1]])
+        both[both >= n_halves] = -1
+        both[0, blocks >= n_blocks] = blocks[blocks >= n_blocks] - n_blocks + n_halves
+        return both
+
+    own = halves(alive)
+    new_tails = np.r_[halves(tails)[[0, 0, 1, 1]].ravel(), own[0]]
+    new_heads = np.r_[halves(heads)[[0, 1, 0, 1]].ravel(), own[1]]
+    real = (new_tails >= 0) & (new_heads >= 0)
+    return new_tails[real], new_heads[real]

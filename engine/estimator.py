@@ -1,0 +1,166 @@
+"""What every model shares: scikit-learn's conventions, its columns, and the rule that picks a class."""
+
+import inspect
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.encoding import Column, Recipe, encode, fit_columns
+from engine.inputs import as_column, as_inputs, encode_labels
+
+# Scores are rounded before they are compared, so that the order of a sum cannot break a tie.
+TIE_DIGITS = 9
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The model was used before `fit`."""
+
+
+def class_scores(probabilities: Array, threshold: float | None) -> Array:
+    """Shift probabilities (rows, classes) so that the highest wins: the second of two iff it exceeds `threshold`."""
+    return probabilities if threshold is None else probabilities - np.array([1 - threshold, threshold])
+
+
+def decide(probabilities: Array, threshold: float | None = None, precedence: Array | None = None) -> Array:
+    """Each row's class index. A tie goes to the lowest `precedence`, or else to the first class."""
+    scores = class_scores(probabilities, threshold).round(TIE_DIGITS)
+    if precedence is None:
+        return scores.argmax(axis=1)
+    return np.where(scores == scores.max(axis=1, keepdims=True), precedence, np.inf).argmin(axis=1)
+
+
+def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_number(name: str, value: Any, low: float, high: float = np.inf, *, whole: bool = False) -> None:
+    number: Any = value
+    if isinstance(value, bool) or not isinstance(value, Integral if whole else Real) or not low <= number <= high:
+        bounds = f"of at least {low:g}" if high == np.inf else f"from {low:g} to {high:g}"
+        raise ValueError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
+
+
+class Classifier:
+    """Constructors only store their options; what `fit` learns ends in an underscore."""
+
+    threshold: float | None
+    recipes: Mapping[str, Recipe] | None
+    classes_: Array
+    columns_: list[Column]
+    named_: bool
+    target_: str | None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        raise NotImplementedError
+
+    def judge(self, X: Any) -> tuple[Array, Array]:
+        """Return (each row's index into `classes_`, the probabilities) from one pass."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> Array:
+        """The class of each row, of the labels' own type."""
+        chosen = self.judge(X)[0]
+        return self.classes_[chosen]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Probabilities (rows, classes), in the order of `classes_`."""
+        return self.judge(X)[1]
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of rows predicted correctly."""
+        predicted, actual = self.predict(X), np.asarray(as_column(y))
+        if len(predicted) != len(actual):
+            raise ValueError(f"X has {len(predicted):,} rows, but y has {len(actual):,}.")
+        return float(np.mean(predicted == actual))
+
+    def to_json(self) -> str:
+        """The whole model as text that `from_json` reads back."""
+        from engine.model_file import to_json  # That module imports every model.
+
+        self.check_fitted()
+        return to_json(self)
+
+    def encode(self, X: Any) -> Array:
+        """Raw rows as the (columns, rows) matrix that the model works on."""
+        self.check_fitted()
+        return encode(self.columns_, as_inputs(X), by_name=self.named_)
+
+    def check_fitted(self) -> None:
+        if not hasattr(self, "classes_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def check_settings(self) -> None:
+        if self.threshold is not None:
+            check_number("threshold", self.threshold, 0, 1)
+
+    def adopt(self, columns: list[Column], classes: Array, *, named: bool, target: str | None) -> None:
+        """Take on the description of the training table."""
+        self.check_settings()
+        if self.threshold is not None and len(classes) != 2:
+            raise ValueError(f"A threshold needs exactly two classes, but there are {len(classes)}.")
+        self.columns_, self.classes_, self.named_, self.target_ = columns, classes, named, target
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.columns_)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self.named_:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array([column.name for column in self.columns_], dtype=object)
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        return {name: option.default for name, option in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.defaults()}
+
+    def set_params(self, **params: Any) -> Self:
+        for name, value in params.items():
+            check_choice(f"An option of {type(self).__name__}", name, tuple(self.defaults()))
+            setattr(self, name, value)
+        return self
+
+    def clone(self, **changes: Any) -> Self:
+        """An unfitted model with the same options, but for `changes`."""
+        return type(self)(**self.get_params() | changes)
+
+    def __repr__(self) -> str:
+        defaults = self.defaults()
+        changed = [f"{name}={value!r}" for name, value in self.get_params().items() if value != defaults[name]]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(allow_nan=True, string=True),
+        )
+
+
+class Training:
+    """A training table, checked and encoded: `values` is (columns, rows) and `labels` index `classes`."""
+
+    def __init__(self, X: Any, y: Any, recipes: Mapping[str, Recipe] | None = None) -> None:
+        inputs = as_inputs(X)
+        self.classes, self.labels = encode_labels(y)
+        if not inputs.n_rows or not inputs.names:
+            raise ValueError(f"There is nothing to learn from: {inputs.n_rows} rows, {len(inputs.names)} columns.")
+        if inputs.n_rows != len(self.labels):
+            raise ValueError(f"X has {inputs.n_rows:,} rows, but y has {len(self.labels):,}.")
+        self.columns = fit_columns(inputs, recipes)
+        self.values = encode(self.columns, inputs)
+        self.named = inputs.named
+        self.target = None if getattr(y, "name", None) is None else str(y.name)
+
+    def describe_to(self, model: Classifier) -> None:
+        model.adopt(self.columns, self.classes, named=self.named, target=self.target)

@@ -1,0 +1,1 @@
+"""Honest scores: splits, metrics, cross-validation, and checks for what flatters a score."""

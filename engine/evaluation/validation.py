@@ -1,0 +1,159 @@
+"""Cross-validation, and whether two models really differ."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array, Progress
+from engine.estimator import Classifier, check_number
+from engine.evaluation.metrics import Scores, evaluate
+from engine.evaluation.splits import stratified_folds
+from engine.inputs import as_inputs, encode_labels, take_rows
+from engine.tree.models import C45
+
+
+@dataclass(frozen=True)
+class CrossValidation(Scores):
+    """Each tried row's prediction by the model that did not see it. `rows` are their positions in X."""
+
+    rows: Array
+    fold: Array
+    seconds: float
+
+    @property
+    def fold_accuracies(self) -> Array:
+        return np.bincount(self.fold, self.actual == self.predicted) / np.bincount(self.fold)
+
+
+@dataclass(frozen=True)
+class _Folds:
+    X: Any
+    y: Array
+    classes: Array
+    fold: Array
+    n_tried: int
+
+    @classmethod
+    def of(cls, X: Any, y: Any, folds: int, seed: int, groups: Array | None, tried: int | None) -> "_Folds":
+        check_number("folds", folds, 2, whole=True)
+        classes, labels = encode_labels(y)
+        if (n_rows := as_inputs(X).n_rows) != len(labels):
+            raise ValueError(f"X has {n_rows:,} rows, but y has {len(labels):,}.")
+        return cls(
+            X, classes[labels], classes, stratified_folds(labels, folds, seed, groups), min(tried or folds, folds)
+        )
+
+    def __iter__(self) -> Iterator[tuple[tuple[Any, Array], tuple[Any, Array]]]:
+        for fold in range(self.n_tried):
+            train, test = np.flatnonzero(self.fold != fold), np.flatnonzero(self.fold == fold)
+            yield (take_rows(self.X, train), self.y[train]), (take_rows(self.X, test), self.y[test])
+
+
+def _fresh(model: Classifier, y: Array) -> Classifier:
+    # A fold can lose a rare class, and a threshold needs both.
+    return model.clone(threshold=None) if model.threshold is not None and (y == y[0]).all() else model.clone()
+
+
+def cross_validate(
+    model: Classifier,
+    X: Any,
+    y: Any,
+    folds: int = 10,
+    seed: int = 0,
+    *,
+    groups: Array | None = None,
+    tried: int | None = None,
+    progress: Progress | None = None,
+) -> CrossValidation:
+    """Score `model` on stratified folds. Cuts, scaling and categories are refitted in each; `model` is not changed.
+
+    Rows with equal `groups` share a fold. `tried` stops after that many folds, for a quick estimate.
+    """
+    plan, parts, started = _Folds.of(X, y, folds, seed, groups, tried), [], time.perf_counter()
+    for train, test in plan:
+        parts.append(evaluate(_fresh(model, train[1]).fit(*train), *test, plan.classes))
+        if progress:
+            progress(len(parts), plan.n_tried)
+    rows = np.flatnonzero(plan.fold < plan.n_tried)
+    in_order = np.argsort(np.argsort(plan.fold[rows], kind="stable"))
+    actual, predicted, probabilities = (
+        np.concatenate([getattr(part, name) for part in parts])[in_order]
+        for name in ("actual", "predicted", "probabilities")
+    )
+    seconds = (time.perf_counter() - started) / plan.n_tried
+    return CrossValidation(plan.classes, actual, predicted, probabilities, rows, plan.fold[rows], seconds)
+
+
+@dataclass(frozen=True)
+class PruningPoint:
+    """`confidence` is None for the unpruned tree."""
+
+    confidence: float | None
+    n_leaves: int
+    training_accuracy: float
+    validated_accuracy: float
+
+
+def pruning_curve(
+    model: C45,
+    X: Any,
+    y: Any,
+    confidences: Sequence[float | None],
+    folds: int = 5,
+    *,
+    groups: Array | None = None,
+    tried: int | None = None,
+    progress: Progress | None = None,
+) -> list[PruningPoint]:
+    """Size and accuracy as pruning tightens. Each fold grows one tree, and prunes it again and again."""
+    plan = _Folds.of(X, y, folds, 0, groups, tried)
+    runs = [*plan, ((X, plan.y), (X, plan.y))]
+    correct, leaves = np.zeros((2, len(runs), len(confidences)))
+    for run, (train, test) in enumerate(runs):
+        base = _fresh(model, train[1])
+        growth = model.grow(*train)
+        for point, confidence in enumerate(confidences):
+            settings = base.get_params() | {"prune": confidence is not None, "confidence": confidence or 0.25}
+            pruned = C45(**settings).finish(growth)
+            correct[run, point], leaves[run, point] = pruned.score(*test) * len(test[1]), pruned.n_leaves_
+            if progress:
+                progress(run * len(confidences) + point + 1, correct.size)
+    validated = correct[:-1].sum(axis=0) / np.count_nonzero(plan.fold < plan.n_tried)
+    figures = zip(confidences, leaves[-1], correct[-1] / len(plan.y), validated, strict=True)
+    return [PruningPoint(confidence, int(n), float(fit), float(score)) for confidence, n, fit, score in figures]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first model's accuracy less the second's, and the chance of as large a gap between equal models."""
+
+    mean: float
+    t: float
+    p_value: float
+
+
+def corrected_t_test(first: CrossValidation, second: CrossValidation) -> Difference:
+    """Nadeau and Bengio's test. Folds share training rows, so the variance grows by test size / training size."""
+    if not np.array_equal(first.fold, second.fold) or first.fold.max() < 1:
+        raise ValueError("The two models must be cross-validated on the same folds, and on at least two.")
+    gaps = first.fold_accuracies - second.fold_accuracies
+    k, mean = len(gaps), float(gaps.mean())
+    error = math.sqrt((1 / k + 1 / (k - 1)) * gaps.var(ddof=1))
+    t = mean / error if error else math.copysign(math.inf, mean) if mean else 0.0
+    return Difference(mean, t, _two_sided_p(t, k - 1))
+
+
+def _two_sided_p(t: float, degrees: int) -> float:
+    """Student's distribution, by the finite series that whole degrees of freedom allow."""
+    angle = math.atan(abs(t) / math.sqrt(degrees))
+    odd = degrees % 2
+    term, total = math.cos(angle) ** odd, 0.0
+    for power in range(odd, degrees - 1, 2):
+        total += term
+        term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
+    inside = math.sin(angle) * total
+    return max(1 - (2 / math.pi * (angle + inside) if odd else inside), 0.0)

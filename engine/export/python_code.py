@@ -1,0 +1,105 @@
+"""A tree as a Python module that stands alone.
+
+The tree is a table, not nested `if`s: Python allows only 100 levels of those, and a missing value has to
+follow several branches.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from engine.encoding import Column
+from engine.estimator import TIE_DIGITS, class_scores
+
+if TYPE_CHECKING:
+    from engine.tree.models import TreeModel
+
+_MODULE = '''"""A decision tree made with Splitlab. Call predict({{"column": value, ...}}); a missing value is None."""
+
+import bisect
+import datetime
+
+CLASSES = {classes!r}
+
+COLUMNS = {{
+{columns}
+}}
+
+# A test is (column, threshold or None, [(child, its share of the training rows), ...]).
+# A leaf is a score for each class; the highest wins.
+NODES = {{
+{nodes}
+}}
+
+
+def read(row, name):
+    """The row's number, or the index of its branch; None if it is missing or was never seen."""
+    column = COLUMNS[name]
+    value = row[name] if name in row else row.get(column.get("source"))
+    if value is None or type(value).__name__ == "NAType" or value != value:
+        return None
+    if "categories" in column:
+        whole = isinstance(value, float) and value.is_integer()
+        return column["categories"].get(str(int(value) if whole else value))
+    if value == "":
+        return None
+    if "date_format" in column:
+        try:
+            moment = datetime.datetime.strptime(str(value), column["date_format"])
+        except ValueError:
+            moment = datetime.datetime.fromisoformat(str(value))
+        value = moment.replace(tzinfo=moment.tzinfo or datetime.timezone.utc).timestamp()
+    value = float(value)
+    if "cuts" in column:
+        return bisect.bisect_left(column["cuts"], value)
+    return column["levels"].get(value) if "levels" in column else value
+
+
+def predict(row: dict):
+    totals = [0.0] * len(CLASSES)
+    waiting = [(0, 1.0)]
+    while waiting:
+        node, weight = waiting.pop()
+        if isinstance(NODES[node], list):
+            totals = [total + weight * score for total, score in zip(totals, NODES[node])]
+            continue
+        name, threshold, branches = NODES[node]
+        value = read(row, name)
+        if value is None:
+            waiting += [(child, weight * share) for child, share in branches]
+        else:
+            waiting.append((branches[value if threshold is None else value > threshold][0], weight))
+    totals = [round(total, {digits}) for total in totals]
+    return CLASSES[totals.index(max(totals))]
+'''
+
+
+def to_python(model: TreeModel) -> str:
+    tree = model.tree_
+    scores, shares = class_scores(tree.probabilities, model.threshold).tolist(), tree.share.tolist()
+
+    def entry(node: int) -> Any:
+        if tree.is_leaf[node]:
+            return scores[node]
+        column = model.columns_[tree.column[node]]
+        threshold = float(tree.threshold[node]) if column.has_thresholds else None
+        return column.name, threshold, [(child, shares[child]) for child in tree.children(node)]
+
+    used = [model.columns_[j] for j in sorted(set(tree.column[~tree.is_leaf]))]
+    return _MODULE.format(
+        classes=[label if isinstance(label, int | float) else str(label) for label in model.classes_.tolist()],
+        columns="\n".join(f"    {column.name!r}: {_describe(column)!r}," for column in used),
+        nodes="\n".join(f"    {node}: {entry(node)!r}," for node in range(len(tree))),
+        digits=TIE_DIGITS,
+    )
+
+
+def _describe(column: Column) -> dict[str, Any]:
+    facts = {
+        "source": column.recipe.source,
+        "categories": column.codes() if column.kind == "category" else None,
+        "date_format": (column.recipe.date_format or "%Y-%m-%d") if column.kind == "date" else None,
+        "cuts": column.cuts,
+        "levels": None if column.levels is None else {level: code for code, level in enumerate(column.levels)},
+    }
+    return {name: fact for name, fact in facts.items() if fact is not None}

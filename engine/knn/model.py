@@ -1,0 +1,114 @@
+"""k nearest neighbours as an estimator."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from engine.arrays import Array, Progress, ratio
+from engine.encoding import Recipe
+from engine.estimator import Classifier, Training, check_choice, check_number
+from engine.knn.search import nearest
+from engine.knn.space import METRICS, SCALES, Space
+from engine.knn.voting import WEIGHTS, Neighbours
+
+
+class KNN(Classifier):
+    """Classify a row by the vote of its k nearest training rows, found exactly.
+
+    Args:
+        k: How many neighbours vote.
+        metric: "euclidean", "manhattan", "chebyshev" or "cosine".
+        scale: "minmax", "standard", or None for raw values.
+        weights: "uniform", or "distance" for votes of 1/d.
+        threshold: For two classes, predict the second when its share of the vote exceeds this.
+        recipes: How columns were renamed or merged, so that raw rows still predict.
+
+    >>> KNN(k=1).fit([[0], [10]], ["low", "high"]).predict([[2]]).tolist()
+    ['low']
+    """
+
+    points_: Array
+    labels_: Array
+    space_: Space
+
+    def __init__(
+        self,
+        k: int = 3,
+        metric: str = "euclidean",
+        scale: str | None = "minmax",
+        weights: str = "uniform",
+        *,
+        threshold: float | None = None,
+        recipes: Mapping[str, Recipe] | None = None,
+    ) -> None:
+        self.k = k
+        self.metric = metric
+        self.scale = scale
+        self.weights = weights
+        self.threshold = threshold
+        self.recipes = recipes
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_number("k", self.k, 1, whole=True)
+        check_choice("metric", self.metric, METRICS)
+        check_choice("scale", self.scale, SCALES)
+        check_choice("weights", self.weights, WEIGHTS)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Keep the rows `X` and their labels `y`, and learn each column's scale."""
+        self.check_settings()
+        training = Training(X, y, self.recipes)
+        _check_k(self.k, len(training.labels))
+        training.describe_to(self)
+        return self.remember(np.array(training.values.T, order="C"), training.labels)
+
+    def remember(self, points: Array, labels: Array) -> Self:
+        """Take encoded training rows (rows, columns) and their class indices."""
+        _check_k(self.k, len(points))
+        self.points_, self.labels_ = points, labels
+        self.space_ = Space(self.columns_, points, self.metric, self.scale)
+        return self
+
+    def search(self, X: Any = None, k: int | None = None, progress: Progress | None = None) -> Neighbours:
+        """The neighbours of the rows `X`. Without `X`, those of each training row among the others."""
+        self.check_fitted()
+        k = self.k if k is None else k
+        _check_k(k, len(self.points_) - (X is None))
+        if X is None:
+            return self.search_among_others(np.arange(len(self.points_)), k, progress)
+        distances, rows = nearest(self.space_, self.points_, np.ascontiguousarray(self.encode(X).T), k, progress)
+        return Neighbours(distances, rows, self.labels_[rows], len(self.classes_))
+
+    def search_among_others(self, queries: Array, k: int, progress: Progress | None = None) -> Neighbours:
+        """Leave-one-out: the neighbours of the training rows `queries`, without themselves."""
+        distances, rows = nearest(self.space_, self.points_, self.points_[queries], k + 1, progress)
+        others = rows != queries[:, None]
+        others[others.all(axis=1), -1] = False
+        distances, rows = distances[others].reshape(-1, k), rows[others].reshape(-1, k)
+        return Neighbours(distances, rows, self.labels_[rows], len(self.classes_))
+
+    def kneighbors(self, X: Any = None, k: int | None = None) -> tuple[Array, Array]:
+        """(distances, training rows), each (rows of X, k), nearest first. Equal distances go to the earlier row."""
+        found = self.search(X, k)
+        return found.distances, found.rows
+
+    def judge(self, X: Any) -> tuple[Array, Array]:
+        return self.search(X).judge(self.k, self.weights, self.threshold)
+
+    def accuracy_by_k(self, most: int) -> Array:
+        """Leave-one-out accuracy on the training rows for k = 1 to `most`, from one search."""
+        return self.search(None, most).accuracy_by_k(self.labels_, self.weights, self.threshold)
+
+    def distance_shares(self, row: Any, neighbours: Array) -> Array:
+        """Each column's share of the distance from one raw row to these training rows: (neighbours, columns)."""
+        query = self.encode(row).T.repeat(len(neighbours), axis=0)
+        parts = self.space_.parts(query, self.points_[neighbours])
+        return ratio(parts, parts.sum(axis=1, keepdims=True))
+
+
+def _check_k(k: int, n_rows: int) -> None:
+    check_number("k", k, 1, whole=True)
+    if k > n_rows:
+        raise ValueError(f"k is {k}, but there are only {n_rows:,} rows to choose neighbours from. Lower k.")

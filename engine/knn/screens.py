@@ -1,0 +1,204 @@
+"""Quick float32 scores that grow with distance, and how far each can be from the truth.
+
+A screen turns rows into features once, and scores a tile of training rows against a block of queries.
+A score lies within `slack(query) + drift × truth` of the truth, so no true neighbour is ever ruled out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array, map_threads, slices
+from engine.knn.space import Space
+
+_ROUNDOFF = 2.0**-23
+_FAR = 1e15
+_ONE_HOT_LIMIT = 24
+_CHUNK_CELLS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Block:
+    """Queries as features (features, queries), with each one's slack."""
+
+    features: Array
+    slack: Array
+
+
+class Screen:
+    """`blank` marks the columns with a missing value in training rows or queries.
+
+    The first `n_axes` features of a training row are coordinates whose differences bound its score from below.
+    """
+
+    width: int
+    drift: float
+
+    def __init__(self, space: Space, blank: Array) -> None:
+        self.space = space
+        counts = np.isfinite(space.unit)
+        self.complete = np.flatnonzero(counts & ~space.categorical & ~blank)
+        self.gappy = np.flatnonzero(counts & ~space.categorical & blank)
+        self.categories = np.flatnonzero(counts & space.categorical)
+        self.n_axes = len(self.complete)
+        # Centred and shrunk to about 1, values lose the least to float32 and cannot overflow it.
+        reach = np.where(space.categorical, counts, (space.high - space.low) / space.unit).max()
+        self.shrink = 2.0 ** -np.clip(np.ceil(np.log2(reach or 1)), -400, None)
+        self.centre, self.factor = space.low / 2 + space.high / 2, self.shrink / space.unit
+        self.penalty = space.penalty * self.shrink
+
+    def coordinates(self, rows: Array, columns: Array) -> Array:
+        scaled = (rows if len(columns) == rows.shape[1] else rows[:, columns]) - self.centre[columns]
+        scaled *= self.factor[columns]
+        return scaled
+
+    def training_features(self, points: Array, order: Array) -> Array:
+        """Features (rows, features) of `points[order]`."""
+        features = np.empty((len(order), self.width), np.float32)
+
+        def fill(chunk: slice) -> None:
+            np.concatenate(self._training_parts(points.take(order[chunk], axis=0)), axis=1, out=features[chunk])
+
+        map_threads(fill, slices(len(order), _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > 1 << 20)
+        return features
+
+    def _training_parts(self, rows: Array) -> list[Array]:
+        raise NotImplementedError
+
+    def block(self, queries: Array) -> Block:
+        raise NotImplementedError
+
+    def scores(self, features: Array, block: Block, out: Array) -> None:
+        """Write the scores (training rows, queries) to `out`."""
+        raise NotImplementedError
+
+    def floor(self, gaps: Array) -> Array:
+        """The least score that these gaps (axes, ...) allow."""
+        raise NotImplementedError
+
+    def cutoff(self, kth_score: Array, block: Block) -> Array:
+        """Given k rows that score at most `kth_score`, no true neighbour scores above this."""
+        return (kth_score + block.slack) * ((1 + self.drift) / (1 - self.drift)) + block.slack
+
+
+class ProductScreen(Screen):
+    """Squared Euclidean distance as one matrix product: |q|² - 2 q·x + |x|².
+
+    With m = 1 where a value is known, a column with blanks adds P² + mq mx (q² - P²) - 2 q x + mq x²,
+    and a category adds 1 - (one-hot q)·(one-hot x). Columns of many categories are compared directly.
+    """
+
+    def __init__(self, space: Space, blank: Array) -> None:
+        super().__init__(space, blank)
+        few = space.n_categories[self.categories] <= _ONE_HOT_LIMIT
+        self.one_hot, self.compared = self.categories[few], self.categories[~few]
+        self.mismatch = self.shrink**2 if len(self.categories) else 0.0
+        self._size(len(self.complete) + 3 * len(self.gappy) + int(space.n_categories[self.one_hot].sum()) + 2)
+
+    def _size(self, n_products: int) -> None:
+        self.n_products, self.width = n_products, n_products + len(self.compared)
+        self.roundoff = (self.width + 8) * _ROUNDOFF
+        self.drift = min(2 * self.roundoff, 0.5)
+
+    def _indicators(self, rows: Array) -> list[Array]:
+        return [rows[:, [j]] == np.arange(self.space.n_categories[j]) for j in self.one_hot]
+
+    def _training_parts(self, rows: Array) -> list[Array]:
+        x, gappy = self.coordinates(rows, self.complete), self.coordinates(rows, self.gappy)
+        known = ~np.isnan(gappy)
+        gappy[~known] = 0
+        ends = [np.einsum("ij,ij->i", x, x)[:, None], np.ones((len(x), 1)), rows[:, self.compared]]
+        return [x, gappy, known, gappy * gappy, *self._indicators(rows), *ends]
+
+    def block(self, queries: Array) -> Block:
+        q, gappy = (self.coordinates(queries, part).clip(-_FAR, _FAR) for part in (self.complete, self.gappy))
+        known, penalty = ~np.isnan(gappy), self.penalty[self.gappy] ** 2
+        gappy[~known] = 0
+        fixed = np.einsum("ij,ij->i", q, q) + penalty.sum() + self.mismatch * len(self.one_hot)
+        parts = [-2 * q, -2 * gappy, known * (gappy * gappy - penalty), known]
+        parts += [-self.mismatch * indicator for indicator in self._indicators(queries)]
+        parts += [np.ones((len(q), 1)), fixed[:, None], queries[:, self.compared]]
+        slack = 3 * self.roundoff * (fixed + (gappy * gappy).sum(axis=1)) + 1e-30
+        return Block(np.concatenate(parts, axis=1, dtype=np.float32).T, slack)
+
+    def scores(self, features: Array, block: Block, out: Array) -> None:
+        np.matmul(features[:, : self.n_products], block.features[: self.n_products], out=out)
+        for j in range(self.n_products, self.width):
+            out += (features[:, j, None] != block.features[j]) * np.float32(self.mismatch)
+
+    def floor(self, gaps: Array) -> Array:
+        return (gaps * gaps).sum(axis=0)
+
+    def axes(self, block: Block) -> Array:
+        return block.features[: self.n_axes] / -2
+
+
+class CosineScreen(ProductScreen):
+    """1 - q·x for unit vectors. A column of many categories keeps its code and its coordinate."""
+
+    def __init__(self, space: Space, blank: Array) -> None:
+        super().__init__(space, blank)
+        self.numbers, self.n_axes = np.r_[self.complete, self.gappy], 0
+        self._size(len(self.numbers) + int(space.n_categories[self.one_hot].sum()) + 1)
+        self.width += len(self.compared)
+
+    def _training_parts(self, rows: Array, sign: int = 1) -> list[Array]:
+        unit = sign * self.space.directions(rows)[0]
+        hot = [indicator * unit[:, [j]] for j, indicator in zip(self.one_hot, self._indicators(rows), strict=True)]
+        return [unit[:, self.numbers], *hot, np.ones((len(rows), 1)), rows[:, self.compared], unit[:, self.compared]]
+
+    def block(self, queries: Array) -> Block:
+        features = np.concatenate(self._training_parts(queries, -1), axis=1, dtype=np.float32).T
+        return Block(features, np.full(len(queries), 2 * self.roundoff))
+
+    def scores(self, features: Array, block: Block, out: Array) -> None:
+        np.matmul(features[:, : self.n_products], block.features[: self.n_products], out=out)
+        for code in range(self.n_products, self.n_products + len(self.compared)):
+            size = code + len(self.compared)
+            out += (features[:, code, None] == block.features[code]) * (features[:, size, None] * block.features[size])
+
+
+class GapScreen(Screen):
+    """Manhattan and Chebyshev distance, a column at a time."""
+
+    def __init__(self, space: Space, blank: Array) -> None:
+        super().__init__(space, blank)
+        self.order = np.r_[self.complete, self.gappy, self.categories]
+        self.width = len(self.order)
+        self.drift = min((self.width + 8) * _ROUNDOFF, 0.5)
+        self.combine = np.add if space.metric == "manhattan" else np.maximum
+
+    def _training_parts(self, rows: Array) -> list[Array]:
+        numbers = self.coordinates(rows, np.r_[self.complete, self.gappy]).clip(-_FAR, _FAR)
+        return [numbers, rows[:, self.categories]]
+
+    def block(self, queries: Array) -> Block:
+        parts = self._training_parts(queries)
+        slack = 4 * _ROUNDOFF * np.nansum(np.abs(parts[0]), axis=1) + 1e-30
+        return Block(np.ascontiguousarray(np.concatenate(parts, axis=1, dtype=np.float32).T), slack)
+
+    def scores(self, features: Array, block: Block, out: Array) -> None:
+        out[:] = 0
+        for chunk in slices(len(out), _CHUNK_CELLS // out.shape[1]):
+            total = out[chunk]
+            gap = np.empty_like(total)
+            for j, column in enumerate(self.order):
+                np.abs(np.subtract(features[chunk, j, None], block.features[j], out=gap), out=gap)
+                if self.space.categorical[column]:
+                    np.multiply(gap != 0, np.float32(self.shrink), out=gap)
+                elif j >= self.n_axes:
+                    gap[np.isnan(gap)] = self.penalty[column]
+                self.combine(total, gap, out=total)
+
+    def floor(self, gaps: Array) -> Array:
+        return self.combine.reduce(gaps, axis=0)
+
+    def axes(self, block: Block) -> Array:
+        return block.features[: self.n_axes]
+
+
+def make_screen(space: Space, queries: Array) -> ProductScreen | GapScreen:
+    blank = space.incomplete | np.isnan(queries).any(axis=0)
+    if space.metric in ("manhattan", "chebyshev"):
+        return GapScreen(space, blank)
+    return CosineScreen(space, blank) if space.metric == "cosine" else ProductScreen(space, blank)

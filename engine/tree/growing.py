@@ -1,0 +1,182 @@
+"""Grow a tree one whole level at a time, from whatever supplies the counts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from engine.arrays import Array, map_threads
+from engine.encoding import Column
+from engine.tree.choosing import (
+    MANY_CATEGORIES,
+    Candidates,
+    Contest,
+    Rules,
+    choose,
+    place_thresholds,
+    score_categories,
+    score_thresholds,
+)
+from engine.tree.counting import Batch, RankedColumns, level_batches
+from engine.tree.routing import Flow, Router
+from engine.tree.structure import Tree
+
+MAX_TREE_CELLS = 30_000_000
+"""The most nodes × (classes + 4) in a tree, about 240 MB."""
+_THREADED_CELLS = 400_000
+
+LevelProgress = Callable[[int, int], None]
+"""Called with (the depth about to be split, the number of nodes to try)."""
+
+
+class CountSource(Protocol):
+    """Training rows, wherever they are. They start at the root."""
+
+    max_nodes: int | None
+    """How many nodes can be counted at once; None for a whole level."""
+
+    def root_counts(self) -> Array:
+        """(1, classes)"""
+
+    def count(self, tree: Tree, nodes: Array) -> Iterable[Batch]:
+        """Count the rows at the leaves `nodes`, which the batches name by position."""
+
+    def split(self, tree: Tree, nodes: Array) -> Array:
+        """`nodes` have just been given the tree's last nodes as children. Return those children's class counts."""
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """The rules, applied to one table's columns. `distinct` has each column's sorted training values."""
+
+    rules: Rules
+    columns: Sequence[Column]
+    distinct: Sequence[Array]
+    n_rows: int
+
+    @cached_property
+    def numeric(self) -> Array:
+        return np.array([column.has_thresholds for column in self.columns])
+
+    @cached_property
+    def n_branches(self) -> Array:
+        return np.array([column.n_branches for column in self.columns])
+
+    @cached_property
+    def in_average(self) -> Array:
+        """Columns of very many categories have inflated gains, so they stay out of C4.5's average."""
+        usual = self.numeric | (self.n_branches < MANY_CATEGORIES * self.n_rows - 1e-6)
+        return usual if usual.any() else ~usual
+
+    def weigh(self, batches: Iterable[Batch], counts: Array) -> tuple[Candidates, Contest]:
+        """Score every column at the nodes whose class counts are `counts`, and pick the winners."""
+        candidates, weights = Candidates.empty(len(counts), len(self.columns)), counts.sum(axis=1)
+
+        def score(batch: Batch) -> None:
+            table = batch()
+            if self.numeric[table.columns[0]]:
+                score_thresholds(table, weights, self.rules, counts.shape[1], candidates)
+            else:
+                score_categories(table, weights, self.rules, candidates)
+
+        map_threads(score, batches, threaded=weights.sum() * len(self.columns) > _THREADED_CELLS)
+        return candidates, choose(candidates, self.rules, self.numeric, self.in_average)
+
+    def thresholds(self, candidates: Candidates, nodes: Array, columns: Array) -> Array:
+        """The threshold of each (node, column), or NaN where the column has none."""
+        thresholds = np.full(len(nodes), np.nan)
+        below, above = candidates.below[nodes, columns], candidates.above[nodes, columns]
+        for column in set(columns[self.numeric[columns]].tolist()):
+            here = (columns == column).nonzero()[0]
+            thresholds[here] = place_thresholds(self.distinct[column], below[here], above[here])
+        return thresholds
+
+
+def grow(
+    source: CountSource,
+    chooser: Chooser,
+    *,
+    depth: int = 0,
+    forced: tuple[int, float] | None = None,
+    progress: LevelProgress | None = None,
+) -> Tree:
+    """Split leaves until the rules stop. The root lies at `depth`; `forced` gives it a (column, threshold)."""
+    tree, depths = Tree.of_leaves(source.root_counts()), np.array([depth])
+    waiting = np.flatnonzero(chooser.rules.may_split(tree.counts, depths) | (forced is not None))
+    while len(waiting):
+        nodes, waiting = np.split(waiting, [source.max_nodes or len(waiting)])
+        if progress:
+            progress(int(depths[nodes[0]]), len(nodes))
+        if forced is not None and len(tree) == 1:
+            columns, thresholds = np.array(forced[:1]), np.array(forced[1:])
+        else:
+            candidates, contest = chooser.weigh(source.count(tree, nodes), tree.counts[nodes])
+            splitting = np.flatnonzero(contest.winner >= 0)
+            nodes, columns = nodes[splitting], contest.winner[splitting]
+            thresholds = chooser.thresholds(candidates, splitting, columns)
+        if not len(nodes):
+            continue
+        n_before, n_branches = len(tree), chooser.n_branches[columns]
+        tree = _with_children(tree, nodes, columns, thresholds, n_branches)
+        tree.counts[n_before:] = source.split(tree, nodes)
+        depths = np.append(depths, depths[nodes].repeat(n_branches) + 1)
+        still_open = chooser.rules.may_split(tree.counts[n_before:], depths[n_before:])
+        waiting = np.append(waiting, n_before + np.flatnonzero(still_open))
+    return tree.compacted()[0]
+
+
+def _with_children(tree: Tree, nodes: Array, columns: Array, thresholds: Array, n_branches: Array) -> Tree:
+    n_new, n_classes = int(n_branches.sum()), tree.counts.shape[1]
+    if (len(tree) + n_new) * (n_classes + 4) > MAX_TREE_CELLS:
+        raise ValueError(
+            f"The tree would pass {len(tree) + n_new:,} nodes. Limit its depth, or leave out columns of many values."
+        )
+    grown = tree.joined(Tree.of_leaves(np.zeros((n_new, n_classes))))
+    grown.column[nodes], grown.threshold[nodes], grown.n_children[nodes] = columns, thresholds, n_branches
+    grown.first_child[nodes] = len(tree) + n_branches.cumsum() - n_branches
+    return grown
+
+
+class Examples:
+    """Training rows in memory: `values` (columns, rows), with bins and categories as branch indices."""
+
+    def __init__(self, columns: Sequence[Column], values: Array, labels: Array, n_classes: int) -> None:
+        self.columns, self.labels, self.n_classes = columns, labels, n_classes
+        self.values = np.ascontiguousarray(values)
+        self.has_missing = bool(np.isnan(self.values).any())
+        self.ranked = RankedColumns(columns, self.values)
+
+    def chooser(self, rules: Rules) -> Chooser:
+        return Chooser(rules, self.columns, self.ranked.distinct, len(self.labels))
+
+    def router(self, tree: Tree) -> Router:
+        return Router(tree, self.values, has_missing=self.has_missing)
+
+    def all_rows(self) -> Flow:
+        return Flow.at_root(len(self.labels))
+
+
+class LocalSource:
+    """Counts from rows in memory, which follow the tree down as it grows."""
+
+    max_nodes: int | None = None
+
+    def __init__(self, examples: Examples, flow: Flow) -> None:
+        self.examples, self.flow = examples, flow
+
+    def root_counts(self) -> Array:
+        return self.flow.class_counts(self.examples.labels, 1, self.examples.n_classes)
+
+    def count(self, tree: Tree, nodes: Array) -> Iterable[Batch]:
+        position = np.full(len(tree), -1)
+        position[nodes] = np.arange(len(nodes))
+        self.flow = self.flow.where(position.take(self.flow.nodes) >= 0)
+        by_position = self.flow.moved_to(position.take(self.flow.nodes))
+        return level_batches(self.examples.ranked, by_position, self.examples.labels, tree.counts[nodes])
+
+    def split(self, tree: Tree, nodes: Array) -> Array:
+        self.flow = self.examples.router(tree).step(self.flow)
+        counts = self.flow.class_counts(self.examples.labels, len(tree), self.examples.n_classes)
+        return counts[tree.first_child[nodes[0]] :]

@@ -1,0 +1,241 @@
+"""Why a node is what it is, from the same counts and scores that the grower used."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.encoding import Column
+from engine.impurity import Partition
+from engine.tree.choosing import AVERAGE_SLACK, EPSILON, Candidates, Contest, least_side
+from engine.tree.counting import level_batches
+from engine.tree.growing import Examples
+from engine.tree.models import TreeModel
+from engine.tree.paths import Path, branch_condition, path_to, rule_of
+from engine.tree.pruning import PRUNING_SLACK, Fate
+from engine.tree.routing import Flow
+from engine.tree.structure import Tree
+from engine.wording import show_rule, show_value, show_weight
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A column's best test at a node. `gain` is net of `penalty`; `verdict` says why it won or lost."""
+
+    column: Column
+    possible: bool
+    threshold: float | None
+    gain: float
+    penalty: float
+    n_positions: int
+    split_information: float
+    gain_ratio: float
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Split:
+    """A test with the rows that it was chosen on. `scored` is None for a test set by hand."""
+
+    column: Column
+    branches: Path
+    partition: Partition
+    scored: Candidate | None
+
+
+@dataclass(frozen=True)
+class NodeReport:
+    """`split` is the node's test or, at a leaf, the test that pruning removed. `story` is plain sentences."""
+
+    candidates: list[Candidate]
+    split: Split | None
+    story: list[str]
+
+
+def show_test(column: Column, threshold: float | None) -> str:
+    return (
+        column.name
+        if threshold is None or threshold != threshold
+        else f"{column.name} <= {show_value(column, threshold)}"
+    )
+
+
+class Inspector:
+    """Explains the nodes of a model that was fitted on `examples`."""
+
+    def __init__(self, model: TreeModel, examples: Examples) -> None:
+        if model.history_ is None:
+            raise ValueError("A loaded model does not hold the rows that its splits were chosen on.")
+        self.model, self.history, self.examples = model, model.history_, examples
+        self.rules = model.rules()
+        self.chooser = examples.chooser(self.rules)
+        self._below: dict[tuple[int, int], Flow] = {}
+
+    def _rows_when_grown(self, stage: int, node: int) -> Flow:
+        grown, flow = self.history.stages[stage].pruning.grown, self.history.stages[stage].rows
+        flow = self.examples.all_rows() if flow is None else flow
+        router, line = self.examples.router(grown), grown.ancestry(node)
+        known = max((depth for depth, step in enumerate(line[:-1]) if (stage, step) in self._below), default=0)
+        for parent, child in zip(line[known:], line[known + 1 :], strict=False):
+            if (stage, parent) not in self._below:
+                self._below[stage, parent] = router.step(flow)
+            flow = self._below[stage, parent].where(self._below[stage, parent].nodes == child)
+        return flow.moved_to(np.zeros(len(flow), np.intp))
+
+    def report(self, node: int) -> NodeReport:
+        stage, slot = int(self.history.stage[node]), int(self.history.slot[node])
+        pruning, columns = self.history.stages[stage].pruning, self.examples.columns
+        grown, origin = pruning.grown, int(pruning.origin[slot])
+        flow, counts = self._rows_when_grown(stage, origin), grown.counts[[origin]]
+        by_hand = stage > 0 and slot == 0
+        candidates: list[Candidate] = []
+        if len(flow):
+            scores, contest = self.chooser.weigh(
+                level_batches(self.examples.ranked, flow, self.examples.labels, counts), counts
+            )
+            unused = "overruled by hand" if by_hand else "best, but growth had stopped" if grown.is_leaf[origin] else ""
+            candidates = self._candidates(scores, contest, flow, unused)
+        split = None
+        if not grown.is_leaf[origin]:
+            j, threshold = int(grown.column[origin]), float(grown.threshold[origin])
+            split = self._split(j, threshold, flow, None if by_hand else candidates[j])
+        story = self._raising(node, stage, slot) + self._outcome(node, stage, slot, split)
+        ranked = sorted(candidates, key=lambda c: (c.verdict != "chosen", not c.possible, -self._merit(c)))
+        return NodeReport(ranked, split, story)
+
+    def _merit(self, candidate: Candidate) -> float:
+        return candidate.gain if self.rules.criterion in ("gain", "gini") else candidate.gain_ratio
+
+    def _split(self, j: int, threshold: float, flow: Flow, scored: Candidate | None) -> Split:
+        column, values = self.examples.columns[j], self.examples.values[j, flow.rows]
+        branches = np.where(np.isnan(values), np.nan, values > threshold) if column.has_thresholds else values
+        shape = self.examples.n_classes, column.n_branches
+        partition = Partition.of(branches, self.examples.labels[flow.rows], shape, flow.weights)
+        return Split(column, tuple(branch_condition(column, threshold, b) for b in range(shape[1])), partition, scored)
+
+    def _candidates(self, scores: Candidates, contest: Contest, flow: Flow, unused: str) -> list[Candidate]:
+        columns, here, winner = self.examples.columns, scores.at(0), int(contest.winner[0])
+        possible = np.flatnonzero(here.possible)
+        thresholds = np.full(len(columns), np.nan)
+        thresholds[possible] = self.chooser.thresholds(scores, np.zeros(len(possible), np.intp), possible)
+        merit_name = {"gain": "gain", "gini": "Gini decrease"}.get(self.rules.criterion, "gain ratio")
+
+        def verdict(j: int) -> str:
+            if not here.possible[j]:
+                return self._why_impossible(j, flow)
+            if j == winner:
+                return unused or "chosen"
+            if not contest.entered[0, j] and here.gain[j] + here.penalty[j] > EPSILON:
+                return f"the threshold penalty ({here.penalty[j]:.3f}) takes all its gain"
+            if here.gain[j] <= self.rules.tolerance:
+                return "no gain"
+            if contest.qualified[0, j]:
+                tied = contest.merit[0, winner] - contest.merit[0, j] <= self.rules.tolerance
+                return "a tie, which the earlier column wins" if tied else f"lower {merit_name}"
+            if self.rules.criterion != "c45":
+                return f"gain not above the minimum of {self.rules.min_gain:g}"
+            average = contest.average_gain[0]
+            if here.gain[j] >= average - AVERAGE_SLACK:
+                return "too many categories for so few rows"
+            penalised = here.gain[j] + here.penalty[j] >= average - AVERAGE_SLACK
+            return f"below average gain ({average:.3f})" + (", after the threshold penalty" if penalised else "")
+
+        ratios = here.gain_ratio
+        return [
+            Candidate(
+                column,
+                bool(here.possible[j]),
+                None if np.isnan(thresholds[j]) else float(thresholds[j]),
+                float(here.gain[j]),
+                float(here.penalty[j]),
+                int(here.n_positions[j]),
+                float(here.split_information[j]),
+                float(ratios[j]),
+                verdict(j),
+            )
+            for j, column in enumerate(columns)
+        ]
+
+    def _why_impossible(self, j: int, flow: Flow) -> str:
+        values = self.examples.values[j, flow.rows]
+        known = ~np.isnan(values)
+        if not known.any() or values[known].min() == values[known].max():
+            return "only one value here" if known.any() else "always missing here"
+        if not self.chooser.numeric[j]:
+            return f"too few rows: two branches need {self.rules.min_leaf:g} each"
+        side = least_side(flow.explicit_weights()[known].sum(), self.examples.n_classes, self.rules.min_leaf)
+        return f"too few rows: each side needs {show_weight(float(side))}"
+
+    def _raising(self, node: int, stage: int, slot: int) -> list[str]:
+        pruning, columns = self.history.stages[stage].pruning, self.examples.columns
+        grown, origin = pruning.grown, int(pruning.origin[slot])
+        story = []
+        if origin != slot:
+            _, as_subtree, as_branch = pruning.raising[slot]
+            came_by = rule_of(path_to(grown, columns, origin)[grown.depth[slot] :])
+            story.append(
+                f"This node was raised. It grew further down, where {show_rule(columns, came_by)}. Pruning put it in"
+                f" place of the test {_test_at(grown, self.examples, slot)}, expecting {as_branch:.2f} errors"
+                f" against {as_subtree:.2f}."
+            )
+        if abs(grown.weight[origin] - self.model.tree_.weight[node]) > EPSILON:
+            story.append(
+                f"Raising brought it more rows: it had {show_weight(grown.weight[origin])} when it grew, and has"
+                f" {show_weight(self.model.tree_.weight[node])} now. Its candidates are scored on the former."
+            )
+        return story
+
+    def _outcome(self, node: int, stage: int, slot: int, split: Split | None) -> list[str]:
+        pruning = self.history.stages[stage].pruning
+        grown, origin = pruning.grown, int(pruning.origin[slot])
+        as_leaf, as_subtree, as_branch = pruning.estimates[slot]
+        if stage > 0 and slot == 0:
+            if node not in self.model.edited_nodes():
+                return ["Pruning would remove this split. It is kept because an edit lies below it."]
+            return [
+                "This split was set by hand, and the tree regrown below it."
+                if split
+                else "This was made a leaf by hand."
+            ]
+        if split is None:
+            return [self._why_stopped(grown.counts[origin], len(self.history.stages[stage].path) + grown.depth[origin])]
+        removed = f"the split on {_test_at(grown, self.examples, origin)}, with the {grown.leaves_below[origin]:,} leaves grown below it"
+        if pruning.fate[slot] == Fate.MERGED:
+            return [f"Merging removed {removed}: they all gave the same class."]
+        if pruning.fate[slot] == Fate.COLLAPSED:
+            return [
+                f"Collapsing removed {removed}: it made {show_weight(as_subtree)} training errors, no fewer than"
+                f" this leaf's {show_weight(as_leaf)}."
+            ]
+        if np.isnan(as_leaf):
+            return []
+        estimates = f"{as_leaf:.2f} errors are expected as a leaf, and {as_subtree:.2f} with the split"
+        estimates += (
+            f" ({as_branch:.2f} with its heaviest branch alone)"
+            if np.isfinite(as_branch) and as_branch != as_leaf
+            else ""
+        )
+        if pruning.fate[slot] == Fate.PRUNED:
+            return [f"Pruning removed {removed}: {estimates}. A leaf wins unless it is over {PRUNING_SLACK} worse."]
+        return [f"Pruning kept this split: {estimates}."]
+
+    def _why_stopped(self, counts: Array, depth: Array) -> str:
+        rules = self.rules
+        if counts.sum() == 0:
+            return "No training row took this branch while the tree grew. Without rows, it gives its parent's class."
+        if rules.is_pure(counts):
+            return "Growth stopped because all the rows had one class."
+        if rules.is_too_small(counts):
+            return (
+                f"Growth stopped because {show_weight(counts.sum())} rows are too few for two branches"
+                f" of {rules.min_leaf:g}."
+            )
+        if rules.is_too_deep(depth):
+            return f"Growth stopped at the depth limit of {rules.max_depth}."
+        if rules.criterion == "c45":
+            return "Growth stopped because no column has a test with enough rows in its branches and a gain left over."
+        return f"Growth stopped because no column gains more than {rules.min_gain:g}."
+
+
+def _test_at(tree: Tree, examples: Examples, node: int) -> str:
+    return show_test(examples.columns[tree.column[node]], float(tree.threshold[node]))

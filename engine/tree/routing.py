@@ -1,0 +1,161 @@
+"""Send rows down a tree, all at once. Growing, pruning and predicting share this one rule."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array, map_threads, ranges, ratio, slices
+from engine.tree.structure import Tree
+
+_CHUNK_ROWS = 1 << 15
+_STEPS_BETWEEN_SWEEPS = 4
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Row `rows[i]` is at node `nodes[i]` with `weights[i]`; None means that every weight is 1.
+
+    A missing value divides its row among the branches, so a row can appear several times.
+    """
+
+    rows: Array
+    nodes: Array
+    weights: Array | None = None
+
+    @classmethod
+    def at_root(cls, n_rows: int) -> "Flow":
+        return cls(np.arange(n_rows), np.zeros(n_rows, np.intp))
+
+    @classmethod
+    def join(cls, parts: list["Flow"]) -> "Flow":
+        whole = all(part.weights is None for part in parts)
+        weights = None if whole else np.concatenate([part.explicit_weights() for part in parts])
+        return cls(np.concatenate([p.rows for p in parts]), np.concatenate([p.nodes for p in parts]), weights)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Array | slice) -> "Flow":
+        return Flow(self.rows[index], self.nodes[index], None if self.weights is None else self.weights[index])
+
+    def where(self, mask: Array) -> "Flow":
+        return self[mask.nonzero()[0]]
+
+    def moved_to(self, nodes: Array) -> "Flow":
+        return Flow(self.rows, nodes, self.weights)
+
+    def by_node(self) -> "Flow":
+        """Sorted by node, in the same order within each."""
+        return self[np.sort(self.nodes << 32 | np.arange(len(self))) & 0xFFFFFFFF]
+
+    def explicit_weights(self) -> Array:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def class_counts(self, labels: Array, n_nodes: int, n_classes: int) -> Array:
+        """(nodes, classes)"""
+        counts = np.bincount(self.nodes * n_classes + labels[self.rows], self.weights, n_nodes * n_classes)
+        return counts.reshape(n_nodes, n_classes).astype(np.float64, copy=False)
+
+
+class Router:
+    """A tree's tests laid over a (columns, rows) matrix.
+
+    `shares` says how each child shares in a missing value. Without it, shares follow the rows being
+    routed, as in training. A leaf leads to itself, so rows can run on without being checked at each step.
+    """
+
+    def __init__(self, tree: Tree, values: Array, *, has_missing: bool, shares: Array | None = None) -> None:
+        self.tree, self.has_missing, self.shares = tree, has_missing, shares
+        by_row = values.flags.f_contiguous and not values.flags.c_contiguous
+        self.cells = values.ravel("F" if by_row else "C")
+        self.row_stride, self.column_stride = (len(values), 1) if by_row else (1, values.shape[1])
+        self.is_leaf, self.multiway = np.empty((2, len(tree)), bool)
+        self.offset, self.first = np.empty((2, len(tree)), np.intp)
+        self.any_multiway = False
+        self.refresh(np.arange(len(tree)))
+
+    def refresh(self, nodes: Array) -> None:
+        """Take note that the tests at `nodes` have changed."""
+        tree = self.tree
+        self.is_leaf[nodes] = leaf = tree.n_children[nodes] == 0
+        self.multiway[nodes] = multiway = ~leaf & np.isnan(tree.threshold[nodes])
+        self.offset[nodes] = np.where(leaf, 0, tree.column[nodes] * self.column_stride)
+        self.first[nodes] = np.where(leaf, nodes, tree.first_child[nodes])
+        self.any_multiway |= bool(multiway.any())
+
+    def step(self, flow: Flow) -> Flow:
+        """Move every row down one level."""
+        nodes = flow.nodes
+        cell = self.offset.take(nodes)
+        cell += flow.rows if self.row_stride == 1 else flow.rows * self.row_stride
+        value = self.cells.take(cell)
+        children = self.first.take(nodes)
+        children += value > self.tree.threshold.take(nodes)
+        if self.any_multiway:
+            multiway = self.multiway.take(nodes).nonzero()[0]
+            children[multiway] += np.fmax(value[multiway], 0).astype(np.intp)
+        if self.has_missing:
+            missing = np.isnan(value) & ~self.is_leaf.take(nodes)
+            if missing.any():
+                return self._spread(flow, children, missing)
+        return Flow(flow.rows, children, flow.weights)
+
+    def _spread(self, flow: Flow, children: Array, missing: Array) -> Flow:
+        lost = flow.where(missing)
+        known = flow.moved_to(children).where(~missing)
+        sizes = self.tree.n_children[lost.nodes]
+        targets = ranges(self.first[lost.nodes], sizes)
+        if self.shares is not None:
+            shares = self.shares[targets]
+        else:
+            arrived = np.bincount(known.nodes, known.weights, len(self.tree))[targets]
+            totals = np.add.reduceat(arrived, sizes.cumsum() - sizes).repeat(sizes)
+            shares = np.where(totals > 0, ratio(arrived, totals), 1 / sizes.repeat(sizes))
+        parts = Flow(lost.rows.repeat(sizes), targets, lost.explicit_weights().repeat(sizes) * shares)
+        return Flow.join([known, parts.where(shares > 0)])
+
+    def to_leaves(self, flow: Flow) -> Flow:
+        """Move every row to its leaves. The order of the rows is not kept."""
+        arrived = []
+        while True:
+            for _ in range(1 if self.has_missing else _STEPS_BETWEEN_SWEEPS):
+                flow = self.step(flow)
+            done = self.is_leaf.take(flow.nodes)
+            if done.all():
+                return Flow.join([*arrived, flow]) if arrived else flow
+            arrived.append(flow.where(done))
+            flow = flow.where(~done)
+
+    def to_node(self, flow: Flow, node: int) -> Flow:
+        """The part of a flow at the root that reaches `node`."""
+        for next_node in self.tree.ancestry(node)[1:]:
+            flow = self.step(flow)
+            flow = flow.where(flow.nodes == next_node)
+        return flow
+
+
+def fitted_router(tree: Tree, values: Array) -> Router:
+    """Route with the shares that the tree learned."""
+    return Router(tree, values, has_missing=bool(np.isnan(values).any()), shares=tree.share)
+
+
+def leaf_probabilities(tree: Tree, values: Array) -> Array:
+    """Mix the class shares of the leaves that each row reaches: (rows, classes)."""
+    n_rows = values.shape[1]
+    result = np.empty((n_rows, tree.counts.shape[1]))
+    router, shares = fitted_router(tree, values), tree.probabilities
+
+    def predict(chunk: slice) -> None:
+        rows = np.arange(chunk.start, chunk.stop)
+        flow = router.to_leaves(Flow(rows, np.zeros(len(rows), np.intp)))
+        if flow.weights is None:
+            rows[flow.rows - chunk.start] = flow.nodes
+            result[chunk] = shares.take(rows, axis=0)
+            return
+        for label, share in enumerate(shares.T):
+            result[chunk, label] = np.bincount(flow.rows - chunk.start, share[flow.nodes] * flow.weights, len(rows))
+
+    # A row full of blanks reaches every leaf, so fewer such rows travel together.
+    size = max(1, min(_CHUNK_ROWS, (1 << 23) // len(tree))) if router.has_missing else _CHUNK_ROWS
+    map_threads(predict, slices(n_rows, size), threaded=size > 4096)
+    return result

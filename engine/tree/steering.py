@@ -1,0 +1,125 @@
+"""Apply a person's edits to the automatic tree.
+
+An edit replaces one node of the pruned tree and regrows only what lies below it, so the rest of the
+tree stays as the person saw it.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.tree.choosing import Rules
+from engine.tree.growing import Examples, LocalSource, grow
+from engine.tree.paths import Path, child_where, follow
+from engine.tree.pruning import Pruning
+from engine.tree.routing import Flow
+from engine.tree.structure import Tree
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Split the node at `path` on `column` (at `threshold`, if it has thresholds); without a column, make it a leaf."""
+
+    path: Path = ()
+    column: str | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One run of growing and pruning: the automatic tree, or what an edit put at `path`.
+
+    `rows` are the training rows that it started with; None stands for all of them.
+    """
+
+    pruning: Pruning
+    path: Path = ()
+    rows: Flow | None = None
+
+
+@dataclass(frozen=True)
+class History:
+    """Where a tree's nodes came from: node n is node `slot[n]` of `stages[stage[n]]`."""
+
+    tree: Tree
+    stages: tuple[Stage, ...]
+    stage: Array
+    slot: Array
+
+    @classmethod
+    def of(cls, stage: Stage) -> "History":
+        tree, slot = stage.pruning.tree.compacted()
+        return cls(tree, (stage,), np.zeros(len(tree), np.intp), slot)
+
+    def grafted(self, node: int, stage: Stage) -> "History":
+        graft = History.of(stage)
+        joined = self.tree.joined(graft.tree)
+        joined.copy_tests(node, len(self.tree))
+        stages, slots = np.r_[self.stage, graft.stage + len(self.stages)], np.r_[self.slot, graft.slot]
+        stages[node], slots[node] = len(self.stages), 0
+        tree, former = joined.compacted()
+        return History(tree, (*self.stages, stage), stages[former], slots[former])
+
+
+def steer(
+    history: History, edits: Sequence[Edit], examples: Examples, rules: Rules, cut_back: Callable[[Pruning, Flow], None]
+) -> tuple[History, list[Edit]]:
+    """Apply the edits, the highest first: (the new history, the edits whose place or column no longer exists)."""
+    columns = examples.columns
+    index = {column.name: position for position, column in enumerate(columns)}
+
+    def apply(history: History, node: int, edit: Edit) -> History:
+        rows = examples.router(history.tree).to_node(examples.all_rows(), node)
+        rows = rows.moved_to(np.zeros(len(rows), np.intp))
+        if edit.column is None:
+            grown = Tree.of_leaves(history.tree.counts[[node]])
+        else:
+            column = index[edit.column]
+            threshold = edit.threshold if columns[column].has_thresholds and edit.threshold is not None else math.nan
+            source = LocalSource(examples, rows)
+            grown = grow(source, examples.chooser(rules), depth=len(edit.path), forced=(column, threshold))
+        pruning = Pruning.start(grown, keep_root=True)
+        cut_back(pruning, rows)
+        return history.grafted(node, Stage(pruning, edit.path, rows))
+
+    def fits(edit: Edit) -> bool:
+        if edit.column is None or edit.column not in index:
+            return edit.column is None
+        column = columns[index[edit.column]]
+        return column.n_branches > 1 and column.has_thresholds == (edit.threshold is not None)
+
+    latest = {edit.path: edit for edit in edits}
+    applied: set[Path] = set()
+    for edit in sorted(filter(fits, latest.values()), key=lambda edit: len(edit.path)):
+        node, rest = follow(history.tree, columns, edit.path)
+        if rest and (edit.path[: -len(rest)] in applied or not _was_grown(history, examples, node, rest)):
+            continue
+        steered = history
+        while rest and steered.tree.weight[node] > 0:
+            # Pruning took the way to the edit, so put it back, a test at a time.
+            test = Edit(edit.path[: -len(rest)], rest[0].column, rest[0].threshold)
+            steered = apply(steered, node, test)
+            node, rest = follow(steered.tree, columns, edit.path)
+        if not rest and steered.tree.weight[node] > 0:
+            history = apply(steered, node, edit)
+            applied.add(edit.path)
+    return history, [edit for edit in latest.values() if edit.path not in applied]
+
+
+def _was_grown(history: History, examples: Examples, node: int, path: Path) -> bool:
+    """Whether `path` led on from `node` before pruning, perhaps past tests that raising would skip."""
+    grown = history.stages[history.stage[node]].pruning.grown
+    stack = [(int(history.slot[node]), 0)]
+    while stack:
+        node, taken = stack.pop()
+        if taken == len(path):
+            return True
+        child = child_where(grown, examples.columns, node, path[taken])
+        if child is not None:
+            stack.append((child, taken + 1))
+        elif not grown.is_leaf[node]:
+            stack.append((max(reversed(grown.children(node)), key=grown.weight.__getitem__), taken))
+    return False

@@ -1,0 +1,136 @@
+"""The tree: parallel arrays indexed by node."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Array, ranges, ratio
+
+NO_COLUMN = -1
+
+
+@dataclass(eq=False)
+class Tree:
+    """Node 0 is the root, and a node's children are consecutive.
+
+    A leaf has no children and `NO_COLUMN`. `threshold` is NaN unless the test is `x <= threshold`
+    (first child) against `x > threshold`; any other test has one child for each category or bin.
+    `counts` (nodes, classes) weighs the training rows that reached each node.
+
+    Finished trees are in breadth-first order and never change, which the cached properties rely on.
+    """
+
+    column: Array
+    threshold: Array
+    first_child: Array
+    n_children: Array
+    counts: Array
+
+    @classmethod
+    def of_leaves(cls, counts: Array) -> "Tree":
+        n = len(counts)
+        return cls(np.full(n, NO_COLUMN), np.full(n, np.nan), np.zeros(n, np.intp), np.zeros(n, np.intp), counts)
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    def arrays(self) -> list[Array]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def take(self, nodes: Array) -> "Tree":
+        return Tree(*(array[nodes] for array in self.arrays()))
+
+    def copy(self) -> "Tree":
+        return Tree(*(array.copy() for array in self.arrays()))
+
+    def joined(self, other: "Tree") -> "Tree":
+        """Both sets of nodes in one list; no link between them yet."""
+        tree = Tree(*map(np.concatenate, zip(self.arrays(), other.arrays(), strict=True)))
+        tree.first_child[len(self) :] += len(self)
+        return tree
+
+    def children(self, node: int) -> range:
+        return range(self.first_child[node], self.first_child[node] + self.n_children[node])
+
+    def children_of(self, nodes: Array) -> Array:
+        return ranges(self.first_child[nodes], self.n_children[nodes])
+
+    def walk(self, *roots: int) -> Iterator[Array]:
+        """The nodes of the subtrees at `roots`, a level at a time."""
+        level = np.array(roots, dtype=np.intp)
+        while len(level):
+            yield level
+            level = self.children_of(level)
+
+    def make_leaves(self, nodes: Array) -> None:
+        self.column[nodes], self.threshold[nodes], self.n_children[nodes] = NO_COLUMN, np.nan, 0
+
+    def copy_tests(self, nodes: Array | int, sources: Array | int) -> None:
+        """Give `nodes` the tests and the children of `sources`."""
+        for array in (self.column, self.threshold, self.first_child, self.n_children):
+            array[nodes] = array[sources]
+
+    def compacted(self) -> tuple["Tree", Array]:
+        """Drop unreachable nodes and restore the order: (the tree, each node's former index)."""
+        former = np.concatenate(list(self.walk(0)))
+        tree = self.take(former)
+        tree.first_child = np.where(tree.n_children > 0, 1 + tree.n_children.cumsum() - tree.n_children, 0)
+        return tree, former
+
+    def up_to_depth(self, depth: int) -> "Tree":
+        """The top levels alone; nodes keep their indices."""
+        tree = self.take(np.flatnonzero(self.depth <= depth))
+        tree.make_leaves(np.flatnonzero(self.depth == depth))
+        return tree
+
+    def sum_over_leaves(self, values: Array) -> Array:
+        """For each node, the sum of `values` over the leaves below it."""
+        totals = np.where(self.is_leaf, values, 0)
+        for level in self.levels[:0:-1]:
+            np.add.at(totals, self.parent[level], totals[level])
+        return totals
+
+    def ancestry(self, node: int) -> list[int]:
+        """The nodes from the root to `node`, both included."""
+        line = [node]
+        while line[-1]:
+            line.append(int(self.parent[line[-1]]))
+        return line[::-1]
+
+    @cached_property
+    def levels(self) -> list[Array]:
+        return list(self.walk(0))
+
+    @cached_property
+    def depth(self) -> Array:
+        return np.arange(len(self.levels)).repeat([len(level) for level in self.levels])
+
+    @cached_property
+    def parent(self) -> Array:
+        """The root is its own parent."""
+        return np.r_[0, np.arange(len(self)).repeat(self.n_children)]
+
+    @cached_property
+    def is_leaf(self) -> Array:
+        return self.n_children == 0
+
+    @cached_property
+    def leaves_below(self) -> Array:
+        return self.sum_over_leaves(np.ones(len(self), np.intp))
+
+    @cached_property
+    def weight(self) -> Array:
+        return self.counts.sum(axis=1)
+
+    @cached_property
+    def share(self) -> Array:
+        """Each node's part of its parent's rows, and so of a row whose value is missing there."""
+        return ratio(self.weight, self.weight[self.parent])
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """Class shares (nodes, classes). An empty leaf has its parent's."""
+        source = np.where(self.weight > 0, np.arange(len(self)), self.parent)
+        return ratio(self.counts[source], self.weight[source, None])
