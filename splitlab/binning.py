@@ -1,0 +1,94 @@
+"""Cuts as tables and as typed text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from engine.arrays import Array
+from engine.cuts import MAX_CUTS
+from engine.encoding import Column, bin_of, encode_column, to_seconds
+from engine.impurity import entropy_of, gini_of
+from engine.tree.paths import branch_condition
+from engine.wording import show_branch, show_value
+from splitlab.dataset import Rows
+from splitlab.problems import Problem, quoted
+from splitlab.profile import Profile
+
+
+def show_points(column: Column, points: Sequence[float]) -> str:
+    return ", ".join(show_value(column, point) for point in points)
+
+
+def parse_point(column: Column, text: str) -> float:
+    try:
+        point = to_seconds(text.strip()) if column.kind == "date" else float(text)
+    except ValueError:
+        point = np.nan
+    if not np.isfinite(point):
+        example = "a date like 2024-12-31" if column.kind == "date" else "a number like 2.5"
+        raise Problem(f"{quoted(text.strip())} is not {example}.")
+    return point
+
+
+def parse_points(column: Column, text: str) -> tuple[float, ...]:
+    """Cuts as typed, sorted but never moved."""
+    if re.search(r"\d,\d", text) and re.search(r"[,;]\s|;", text):
+        raise Problem("A comma between digits is ambiguous. Write decimals with a point, as in 1.9, 4.7.")
+    parts = re.split(r"[,;]" if column.kind == "date" else r"[,;\s]", text)
+    points = tuple(sorted({parse_point(column, part) for part in parts if part.strip()}))
+    if not 1 <= len(points) <= MAX_CUTS:
+        raise Problem(f"Type 1 to {MAX_CUTS} cuts, with commas between them.")
+    return points
+
+
+def bin_names(column: Column, points: Sequence[float]) -> list[str]:
+    binned = replace(column, cuts=tuple(points))
+    return [show_branch(binned, branch_condition(binned, np.nan, index)) for index in range(len(points) + 1)]
+
+
+def bin_table(profile: Profile, name: str) -> tuple[list[str], list[list[object]]]:
+    """(the header, a row for each bin)"""
+    cuts, criterion = profile.cuts(name), profile.lab.workspace.cuts.criterion
+    impurities = (gini_of if criterion == "gini" else entropy_of)(cuts.counts)
+    bins = zip(bin_names(profile.encoded(name)[0], cuts.points), cuts.counts.T.astype(int), impurities, strict=True)
+    rows: list[list[object]] = [
+        [label, int(counts.sum()), *counts.tolist(), f"{impurity:.4f}"] for label, counts, impurity in bins
+    ]
+    return ["Bin", "Rows", *map(str, profile.dataset.classes), criterion.capitalize()], rows
+
+
+def rows_in_bin(profile: Profile, name: str, index: int) -> Array:
+    return np.flatnonzero(bin_of(profile.cuts(name).points, profile.encoded(name)[1]) == index)
+
+
+def cut_table(profile: Profile) -> pd.DataFrame:
+    settings = profile.lab.workspace.cuts
+    own = dict(settings.columns)
+    rows = [
+        (
+            name,
+            show_points(profile.encoded(name)[0], profile.cuts(name).points),
+            profile.cuts(name).impurity,
+            "by hand" if isinstance(own.get(name), tuple) else "optimal",
+        )
+        for name in profile.dataset.numeric
+    ]
+    return pd.DataFrame(rows, columns=["column", "cuts", settings.criterion, "placed"])
+
+
+def binned_data(profile: Profile) -> pd.DataFrame:
+    """Training and test rows with numbers replaced by their bins, which come from the training rows alone."""
+
+    def binned(rows: Rows) -> pd.DataFrame:
+        frame = pd.concat([rows.X, rows.y], axis=1)
+        for name in profile.dataset.numeric:
+            column, points = profile.encoded(name)[0], profile.cuts(name).points
+            bins = np.nan_to_num(bin_of(points, encode_column(column, rows.X[name])), nan=-1).astype(int)
+            frame[name] = pd.Categorical.from_codes(bins, bin_names(column, points)).astype("str")
+        return frame
+
+    frame = pd.concat([binned(profile.dataset.train), binned(profile.dataset.test)])
+    return frame if profile.lab.workspace.data.split.test_file else frame.sort_index()

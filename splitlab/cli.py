@@ -1,0 +1,240 @@
+"""The `splitlab` command. `train` and `predict` never import Streamlit."""
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from engine import C45, ID3, KNN, from_json
+from splitlab.dataset import build_dataset
+from splitlab.limits import ENVIRONMENT_VARIABLE, LOCAL, MB
+from splitlab.prediction import predict_file
+from splitlab.preparation import prepare
+from splitlab.problems import Problem, counted, listed, quoted
+from splitlab.reading import Note, ReadOptions, read_bytes, read_file
+from splitlab.samples import HOME
+from splitlab.spreadsheets import to_csv
+from splitlab.workspace import DataSettings, Split
+
+_HINTS = {
+    "day_first": " Pass --day-first or --no-day-first.",
+    "keep_case": " Pass --keep-case COLUMN to undo this.",
+    "merge_case": " Pass --merge-case COLUMN to merge them.",
+}
+_OPTIONS = {
+    "c45": ("confidence", "min_leaf", "max_depth", "cuts"),
+    "id3": ("criterion", "min_gain", "max_depth", "cuts"),
+    "knn": ("k", "metric", "scale", "weights"),
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="splitlab", description="Decision trees and nearest neighbours. Without a command, opens the dashboard."
+    )
+    parser.add_argument(
+        "--port", type=int, help="the dashboard's port on 127.0.0.1 (default: 8501, or the next free one)"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.set_defaults(run=_dashboard)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    train = commands.add_parser(
+        "train",
+        help="fit a model on every row of a table and save it as JSON",
+        description="Fit a model on every labelled row. Identifier columns are left out, and reported.",
+        epilog="example: splitlab train iris.csv --target species -o model.json",
+    )
+    train.add_argument("file", help="CSV, TSV, blank-separated text, Excel, Parquet, ARFF or a zip of text bitmaps")
+    train.add_argument("-o", "--output", required=True, metavar="MODEL.json", help="where to save the model")
+    train.add_argument("--target", metavar="COLUMN", help="the column to predict (default: guessed, usually the last)")
+    train.add_argument("--model", choices=list(_OPTIONS), default="c45", help="the kind of model (default: c45)")
+    for name, purpose in (
+        ("ignore", "leave a column out"),
+        ("merge-case", "merge a column's values that differ only in case"),
+        ("keep-case", "keep such values apart"),
+    ):
+        train.add_argument(
+            f"--{name}", action="append", default=[], metavar="COLUMN", help=f"{purpose}; can be repeated"
+        )
+    model = train.add_argument_group("model options")
+    model.add_argument("--confidence", type=float, help="c45: lower prunes harder (default: 0.25)")
+    model.add_argument("--min-leaf", type=int, help="c45: the rows that two branches must have (default: 2)")
+    model.add_argument("--criterion", choices=["gain", "gain_ratio", "gini"], help="id3: (default: gain)")
+    model.add_argument("--min-gain", type=float, help="id3: the gain that a split must exceed (default: 0)")
+    model.add_argument("--max-depth", type=int, help="trees: the most tests on a path")
+    model.add_argument(
+        "--cuts", type=int, help="trees: Gini cuts for each numeric column (default: none for c45, 2 for id3)"
+    )
+    model.add_argument("-k", "--k", type=int, help="knn: how many neighbours vote (default: 3)")
+    model.add_argument(
+        "--metric", choices=["euclidean", "manhattan", "chebyshev", "cosine"], help="knn: (default: euclidean)"
+    )
+    model.add_argument("--scale", choices=["minmax", "standard", "none"], help="knn: (default: minmax)")
+    model.add_argument("--weights", choices=["uniform", "distance"], help="knn: (default: uniform)")
+    train.set_defaults(run=_train)
+
+    predict = commands.add_parser(
+        "predict",
+        help="write a table as CSV to standard output, with a prediction for each row",
+        description="Write every row and column of the table, and a column 'prediction', as CSV to standard output.",
+        epilog="example: splitlab predict model.json new.csv > predictions.csv",
+    )
+    predict.add_argument("model", help="a model's JSON, from train or from the dashboard")
+    predict.add_argument("file", help="the rows; columns are matched by name")
+    predict.add_argument("--probabilities", action="store_true", help="add a column for each class's probability")
+    predict.set_defaults(run=_predict)
+
+    for command in (train, predict):
+        reading = command.add_argument_group("reading options (each is detected unless given)")
+        reading.add_argument("--encoding", help="such as utf-8, cp1252 or gbk")
+        reading.add_argument(
+            "--separator", type=lambda text: "\t" if text in ("tab", "\\t") else text, help="one character, or tab"
+        )
+        reading.add_argument("--header-row", type=int, metavar="LINE", help="the header's line, or 0 for none")
+        reading.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
+        reading.add_argument(
+            "--missing", action="append", default=["?"], metavar="MARK", help="another mark for a missing value"
+        )
+        reading.add_argument("--sheet", help="the sheet of a workbook")
+        reading.add_argument(
+            "--day-first", action=argparse.BooleanOptionalAction, help="whether 01/02/2024 is in February"
+        )
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        options.run(options)
+    except BrokenPipeError:
+        # The reader, such as head, has had enough. Python would complain again when it closes the stream.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (ValueError, OSError, MemoryError) as error:
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        _say(f"splitlab: error: {cause or 'out of memory'}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _say(text: str) -> None:
+    print(" ".join(text.splitlines()), file=sys.stderr)
+
+
+def _report(notes: Sequence[Note]) -> None:
+    for note in notes:
+        _say(f"note: {note.text}{_HINTS.get(note.offer or '', '')}")
+
+
+class _Progress:
+    """Speaks at most every two seconds, so short work stays quiet."""
+
+    def __init__(self, template: str) -> None:
+        self.template, self.last = template, time.monotonic()
+
+    def __call__(self, first: int, second: int) -> None:
+        if time.monotonic() - self.last > 2:
+            self.last = time.monotonic()
+            _say(self.template.format(first, second))
+
+
+def _read_options(options: argparse.Namespace) -> ReadOptions:
+    given = {
+        name: getattr(options, name)
+        for name in ("encoding", "separator", "header_row", "decimal", "missing", "sheet", "day_first")
+    }
+    given["merge_case"] = [
+        (name, merge)
+        for merge in (True, False)
+        for name in getattr(options, "merge_case" if merge else "keep_case", [])
+    ]
+    return msgspec.convert(given, ReadOptions)
+
+
+def _train(options: argparse.Namespace) -> None:
+    given = {
+        name: getattr(options, name)
+        for names in _OPTIONS.values()
+        for name in names
+        if getattr(options, name) is not None
+    }
+    if foreign := [name for name in given if name not in _OPTIONS[options.model]]:
+        raise Problem(f"--{foreign[0].replace('_', '-')} is not an option of {options.model}.")
+    output = Path(options.output)
+    if output.exists() and output.samefile(options.file):
+        raise Problem("The output would overwrite the table. Choose another name for the model.")
+    table = read_bytes(read_file(options.file), _read_options(options))
+    _report(table.notes)
+    for name in filter(None, [options.target, *options.ignore, *options.merge_case, *options.keep_case]):
+        if name not in table.frame:
+            raise Problem(f"There is no column {quoted(name)}. The table has {listed(map(quoted, table.frame), 30)}.")
+    settings = DataSettings(
+        target=options.target,
+        roles=tuple((name, "ignored") for name in options.ignore),
+        split=Split("all" if table.is_test is None else "file"),
+    )
+    dataset = build_dataset(table, prepare(table, ()), settings, LOCAL)
+    _report(
+        [Note(text) for text in dataset.notes]
+        + [Note(f"Ignored {quoted(name)}. {why}") for name, why in dataset.reasons.items()]
+    )
+
+    given = {name: None if value == "none" else value for name, value in given.items()} | {
+        "recipes": dataset.recipes or None
+    }
+    model: KNN | C45 | ID3
+    if options.model == "knn":
+        model = KNN(**given).fit(dataset.train.X, dataset.train.y)
+        size = "which the file holds"
+    else:
+        model = (C45 if options.model == "c45" else ID3)(**given)
+        model.fit(dataset.train.X, dataset.train.y, _Progress("growing level {:,} ({:,} nodes)"))
+        size = f"with {counted(model.n_leaves_, 'leaf', 'leaves')}"
+    output.write_text(model.to_json(), encoding="utf-8")
+    _say(f"Saved {output}: {type(model).__name__} for {quoted(dataset.target)} on {len(dataset.train):,} rows, {size}.")
+    if len(dataset.test):
+        _say(
+            f"Accuracy on the {len(dataset.test):,} rows of the test folder: {model.score(dataset.test.X, dataset.test.y):.1%}."
+        )
+
+
+def _predict(options: argparse.Namespace) -> None:
+    model = from_json(read_file(options.model))
+    progress = _Progress("predicted {:,} of {:,} rows")
+    result = predict_file(
+        model,
+        read_file(options.file),
+        _read_options(options),
+        LOCAL,
+        probabilities=options.probabilities,
+        progress=progress,
+    )
+    _report(result.notes)
+    sys.stdout.buffer.write(to_csv(result.table, mark=False))
+    sys.stdout.buffer.flush()
+
+
+def _dashboard(options: argparse.Namespace) -> None:
+    from streamlit.web import cli as streamlit  # Slow to import, and needed only here.
+
+    os.environ.setdefault(ENVIRONMENT_VARIABLE, "local")
+    flags = {
+        "address": "127.0.0.1",
+        "maxUploadSize": LOCAL.file_bytes // MB,
+        "maxMessageSize": LOCAL.file_bytes // MB,
+        "port": options.port,
+        "headless": options.no_browser or None,
+    }
+    streamlit.main(
+        [
+            "run",
+            str(HOME / "app.py"),
+            *(f"--server.{name}={value}" for name, value in flags.items() if value is not None),
+        ]
+    )

@@ -1,0 +1,42 @@
+"""Small pieces of HTML for the pages and the report. Every text is escaped here."""
+
+import html
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+_FIGURE = re.compile(r"[-+]?[\d,.]+( ?(%|ms|s))?( to [\d.]+%)?|")
+
+
+def escape(text: object) -> str:
+    return html.escape(str(text))
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, strong: Collection[int] = ()) -> str:
+    """Columns of figures stand to the right. `strong` names rows to stress."""
+    cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
+    styles = [
+        ' class="figure"' * (j > 0 and all(_FIGURE.fullmatch(row[j]) for row in cells)) for j in range(len(header))
+    ]
+
+    def line(tag: str, row: Sequence[object], stress: bool = False) -> str:
+        inner = "".join(f"<{tag}{style}>{escape(cell)}</{tag}>" for cell, style in zip(row, styles, strict=True))
+        return f'<tr class="strong">{inner}</tr>' if stress else f"<tr>{inner}</tr>"
+
+    body = "".join(line("td", row, number in strong) for number, row in enumerate(cells))
+    return f'<div class="splitlab-table"><table><thead>{line("th", header)}</thead><tbody>{body}</tbody></table></div>'
+
+
+def legend(labels: Iterable[object], colours: Sequence[str]) -> str:
+    items = (
+        f'<span><i style="background:{c}"></i>{escape(label)}</span>' for label, c in zip(labels, colours, strict=True)
+    )
+    return f'<div class="splitlab-legend">{"".join(items)}</div>'
+
+
+def figures(items: Iterable[tuple[str, str, str]]) -> str:
+    """A row of (name, value, remark)."""
+    cells = (
+        f"<div><dt>{escape(name)}</dt><dd><b>{escape(value)}</b> <small>{escape(remark)}</small></dd></div>"
+        for name, value, remark in items
+    )
+    return f'<dl class="splitlab-figures">{"".join(cells)}</dl>'

@@ -1,0 +1,65 @@
+"""What the reader is told, what it reports, and a file's cells before they have types."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Array
+from engine.inputs import Kind
+from splitlab.problems import listed
+
+
+class Frozen(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """An immutable record that msgspec can write as JSON, and check on the way back."""
+
+
+class ReadOptions(Frozen, frozen=True):
+    """None means "detect it". `separator` " " is any run of blanks; `header_row` is a line number, or 0 for none.
+
+    `missing` lists the marks that are missing in every column. `kinds` and `merge_case` override, column by
+    column, the type and whether spellings that differ only in case are one value.
+    """
+
+    encoding: str | None = None
+    separator: Annotated[str, msgspec.Meta(min_length=1, max_length=1)] | None = None
+    header_row: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    decimal: Literal[".", ","] | None = None
+    missing: tuple[str, ...] = ("?",)
+    sheet: str | None = None
+    day_first: bool | None = None
+    kinds: tuple[tuple[str, Kind], ...] = ()
+    merge_case: tuple[tuple[str, bool], ...] = ()
+
+
+@dataclass(frozen=True)
+class Note:
+    """A report for the user. `offer` names the option that would answer or undo it."""
+
+    text: str
+    column: str | None = None
+    offer: Literal["day_first", "merge_case", "keep_case"] | None = None
+
+
+@dataclass
+class Cells:
+    """Columns of text, or typed where the format has types, and the line of the file that each row began on."""
+
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    lines: Array
+    detected: ReadOptions = field(default_factory=ReadOptions)
+    notes: list[Note] = field(default_factory=list)
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
+    is_test: Array | None = None
+
+    @classmethod
+    def of_table(cls, table: pa.Table) -> "Cells":
+        return cls(table.column_names, table.columns, np.arange(1, table.num_rows + 1))
+
+
+def on_lines(lines: Array | list[int]) -> str:
+    return f"{'line' if len(lines) == 1 else 'lines'} {listed(lines)}"

@@ -1,0 +1,172 @@
+"""Give one column its type, and report whatever that changed."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Array
+from engine.encoding import Recipe
+from engine.inputs import Kind, as_text
+from splitlab.problems import counted, listed, quoted
+from splitlab.reading.cells import Note, ReadOptions, on_lines
+from splitlab.reading.dates import ISO, find_dates, parse_dates
+from splitlab.reading.numbers import MISSING_WORDS, Decimal, are_codes, matches, parse_numbers, plain_numbers
+from splitlab.reading.spellings import case_variants, only_typing
+
+_MISSING = pa.array(sorted(MISSING_WORDS))
+
+
+@dataclass
+class ColumnReader:
+    """`decimal` is the mark that the whole file shows, if it shows one. `kind` and `recipe` may be known already."""
+
+    name: str
+    lines: Array
+    options: ReadOptions
+    decimal: Decimal | None
+    doubt_points: bool
+    kind: Kind | None = None
+    recipe: Recipe = field(default_factory=Recipe)
+    notes: list[Note] = field(default_factory=list)
+
+    def read(self, column: pa.ChunkedArray) -> Array | pd.Series:
+        if column.type != pa.string():
+            values = column.to_numpy()
+            exact = np.isfinite(values).all() and np.abs(values.astype(float)).max() < 1e16
+            if exact and self._plain_will_do():
+                return _compact(values.astype(float))
+            column = column.cast(pa.string())
+            self.decimal, self.doubt_points = ".", False
+        elif self._plain_will_do() and self.decimal != "," and not self.doubt_points:
+            if (numbers := plain_numbers(column)) is not None:
+                return _compact(numbers)
+        # From here on, each distinct text is looked at once.
+        encoded = pc.utf8_trim_whitespace(column.fill_null("")).combine_chunks().dictionary_encode()
+        self.texts, self.codes = encoded.dictionary, encoded.indices.to_numpy()
+        self.counts = np.bincount(self.codes, minlength=len(self.texts))
+        self.blank = pc.is_in(self.texts, pa.array(["", *self.options.missing])).to_numpy(zero_copy_only=False)
+        self.absent = self.blank | pc.is_in(pc.utf8_lower(self.texts), _MISSING).to_numpy(zero_copy_only=False)
+        for attempt in (self._as_numbers, self._as_dates):
+            if (result := attempt()) is not None:
+                return result
+        return self._as_text()
+
+    def _plain_will_do(self) -> bool:
+        return self.kind in (None, "number") and not any(char.isdigit() for char in "".join(self.options.missing))
+
+    def _note(self, text: str) -> None:
+        self.notes.append(Note(f"Column {quoted(self.name)} {text}", self.name))
+
+    def _cells(self, marked: Array) -> str:
+        examples = listed(map(quoted, self.texts.filter(marked)[:4].to_pylist()), 4)
+        return f"{examples} on {on_lines(self.lines[marked[self.codes]])}"
+
+    def _few(self, strays: Array) -> bool:
+        """A stray word is rare. One that recurs among few values, like 5more beside 2, 3 and 4, is a category."""
+        n_strays, n_good = self.counts[strays].sum(), self.counts[~strays & ~self.absent].sum()
+        if np.count_nonzero(~strays & ~self.absent) > 10:
+            return bool(n_strays <= max(0.1 * n_good, 3))
+        return bool(n_strays == 0 or (n_good >= 3 * n_strays and n_strays <= max(2, 0.01 * n_good)))
+
+    def _as_numbers(self) -> Array | None:
+        if self.kind not in (None, "number") or (self.kind is None and are_codes(self.texts)):
+            return None
+        if self.kind is None and 2 * self.counts[~self.absent & ~matches(self.texts, r"\d")].sum() > len(self.codes):
+            return None
+        numbers = parse_numbers(self.texts, self.decimal or ".", insist=self.options.decimal is not None)
+        values = np.where(self.absent, np.nan, numbers.values)
+        strays, infinite = np.isnan(values) & ~self.absent, np.isinf(values)
+        only_words = np.isnan(values).all() and (self.absent & ~self.blank).sum() > 1
+        if self.kind is None and (not self._few(strays) or len(numbers.units) > 1 or only_words):
+            if 0 < self.counts[strays].sum() < self.counts[~np.isnan(values)].sum():
+                self._note(f"is mostly numbers, but is read as categories because of {self._cells(strays)}.")
+            return None
+        if strays.any():
+            self._note(
+                f"is numbers, but has {self._cells(strays)}, read as missing. Mend the file, or make it a category."
+            )
+        if infinite.any():
+            self._note(f"has an infinity, read as missing: {self._cells(infinite)}.")
+        if numbers.units:
+            self._note(f"is read as plain numbers, without its {listed(sorted(numbers.units))}.")
+        doubtful = numbers.doubtful & (self.decimal is None) & (self.doubt_points | matches(self.texts, ","))
+        if doubtful.any():
+            first = int(doubtful.argmax())
+            self._note(
+                f"is ambiguous: {quoted(self.texts[first])} on line {self.lines[(self.codes == first).argmax()]} is read"
+                f" as {as_text(values[first])}. If that is wrong, set the decimal mark to a comma."
+            )
+        return _compact(np.where(infinite, np.nan, values)[self.codes])
+
+    def _as_dates(self) -> Array | None:
+        if self.kind not in (None, "date") or (self.kind is None and not matches(self.texts[:50], r"\d").any()):
+            return None
+        known = self.texts.filter(~self.absent).to_pylist()
+        values = np.full(len(self.texts), np.datetime64("NaT"), "M8[us]")
+        # A model knows the order of day and month that it was trained with.
+        trained = self.recipe.date_format or ""
+        day_first = self.options.day_first
+        if day_first is None and trained.startswith(("%d", "%m")):
+            day_first = trained.startswith("%d")
+        dates = find_dates(known, day_first)
+        if dates is not None:
+            values[~self.absent] = dates.values
+            # Spreadsheets rewrite some cells of a column as ISO dates.
+            values[~self.absent] = np.where(np.isnat(dates.values), parse_dates(known, ISO), dates.values)
+        strays = np.isnat(values) & ~self.absent
+        if self.kind is None and (dates is None or not self._few(strays)):
+            return None
+        if dates is not None and dates.ambiguous:
+            question = f"Column {quoted(self.name)} has dates like {quoted(known[0])}: is the day or the month first?"
+            self.notes.append(Note(f"{question} Until you say, they stay text.", self.name, "day_first"))
+            return None
+        if strays.any():
+            self._note(f"is dates, but has {self._cells(strays)}, read as missing.")
+        self.recipe = Recipe(date_format=None if dates is None or dates.format == ISO else dates.format)
+        return values[self.codes]
+
+    def _as_text(self) -> pd.Series:
+        texts = pc.if_else(self.blank, None, self.texts)
+        if self.kind == "category" and not are_codes(self.texts):
+            # 1.0 and 1 are one category, and where all else is numbers, NA is missing.
+            numbers = parse_numbers(self.texts, self.decimal or ".", insist=False)
+            if np.isfinite(numbers.values[~self.absent]).all() and not self.absent.all() and not numbers.units:
+                texts = pa.array(list(map(as_text, numbers.values)), pa.string(), mask=self.absent)
+        if pc.count_distinct(pc.utf8_lower(texts)).as_py() < pc.count_distinct(texts).as_py():
+            texts = self._unify_case(texts)
+        marks = (
+            self.absent
+            & texts.is_valid().to_numpy(zero_copy_only=False)
+            & matches(self.texts, "(?i)^(#?n/?a|nan|null)$")
+        )
+        if marks.any():
+            self._note(
+                f"keeps {quoted(self.texts[int(marks.argmax())])} as a category ({counted(self.counts[marks].sum(), 'row')})."
+                " If it means missing, add it to the missing marks."
+            )
+        return pd.Series(texts.take(self.codes), dtype="str")
+
+    def _unify_case(self, texts: pa.Array) -> pa.Array:
+        names = texts.to_pylist()
+        counts = {name: int(count) for name, count in zip(names, self.counts, strict=True) if name is not None}
+        groups = case_variants(counts)
+        shown = listed((" / ".join(map(quoted, group)) for group in groups), 3)
+        if not dict(self.options.merge_case).get(self.name, only_typing(groups, set(counts))):
+            text = f"Column {quoted(self.name)} has values that differ only in case, kept apart: {shown}."
+            self.notes.append(Note(text, self.name, "merge_case"))
+            return texts
+        self.recipe = Recipe(merges={other: group[0] for group in groups for other in group[1:]})
+        text = f"Column {quoted(self.name)} has several spellings of one word, merged into the first: {shown}."
+        self.notes.append(Note(text, self.name, "keep_case"))
+        return pa.array([self.recipe.merges.get(name, name) for name in names], pa.string())
+
+
+def _compact(values: Array) -> Array:
+    """Whole numbers without blanks become integers, however the file wrote them."""
+    for part in (values[:100], values):
+        if not ((part == np.trunc(part)).all() and np.abs(part).max() < 1e16):
+            return values
+    return values.astype(np.int64)

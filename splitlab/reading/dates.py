@@ -1,0 +1,59 @@
+"""Recognise dates, and notice when day and month could be either way round."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from engine.arrays import Array
+
+ISO = "ISO8601"
+_DATE_LIKE = re.compile(
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4}|\d{4}年"
+)
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_NUMERIC = [f"{{}}{mark}{{}}{mark}{year}" for mark in "/.-" for year in ("%Y", "%y")]
+_DAY_FIRST = [form.format("%d", "%m") for form in _NUMERIC]
+_MONTH_FIRST = [form.format("%m", "%d") for form in _NUMERIC]
+_UNMISTAKABLE = ["%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"] + [
+    form.replace("M", month)
+    for form in ("%d M %Y", "%d-M-%Y", "%d-M-%y", "M %d, %Y", "M %d %Y")
+    for month in ("%b", "%B")
+]
+
+
+@dataclass(frozen=True)
+class Dates:
+    """`values` is NaT where a text is no date in `format`. With `ambiguous`, the other order fits as well."""
+
+    values: Array
+    format: str
+    ambiguous: bool = False
+
+
+def parse_dates(texts: list[str], date_format: str) -> Array:
+    """Times with a zone become UTC."""
+    candidates = pd.Series([text if _DATE_LIKE.match(text) else None for text in texts], dtype="str")
+    parsed = pd.to_datetime(candidates, format=date_format, errors="coerce", utc=True)
+    return parsed.dt.tz_localize(None).to_numpy("M8[us]")
+
+
+def find_dates(texts: list[str], day_first: bool | None) -> Dates | None:
+    """The format that reads most of these distinct texts, or None if they are not dates."""
+    sample = [text for text in texts[:: max(1, len(texts) // 50)] if _DATE_LIKE.match(text)]
+    if 2 * len(sample) < min(len(texts), 50) or not sample:
+        return None
+    times = _TIMES[1:] if ":" in sample[0] else _TIMES[:1]
+    orders = _MONTH_FIRST + _DAY_FIRST if day_first is False else _DAY_FIRST + _MONTH_FIRST
+    year_first = re.match(r"\d{4}", sample[0])
+    forms = [ISO] * bool(year_first) + [
+        date + time for date in _UNMISTAKABLE + orders * (not year_first) for time in times
+    ]
+    fits = [Dates(parse_dates(texts, form), form) for form in forms if pd.notna(parse_dates(sample, form)).any()]
+    fits.sort(key=lambda dates: pd.isna(dates.values).sum())
+    if not fits:
+        return None
+    best = fits[0]
+    rivals = [other for other in fits[1:] if pd.isna(other.values).sum() == pd.isna(best.values).sum()]
+    differs = any((other.values != best.values)[pd.notna(best.values)].any() for other in rivals)
+    return Dates(best.values, best.format, ambiguous=differs and day_first is None)

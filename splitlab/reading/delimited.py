@@ -1,0 +1,131 @@
+"""Delimited text: CSV, TSV, bars or blanks."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+
+import chardet
+import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from splitlab.limits import Limits
+from splitlab.problems import Problem
+from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
+from splitlab.reading.layout import SAMPLE_ROWS, Layout, Row, as_cells, find_layout, gather, is_blank
+
+BLANKS = " "
+# Among all the encodings that chardet knows, short Western files are often taken for something else.
+_LIKELY_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+_END = "\x1e"
+
+
+def find_encoding(data: bytes) -> str:
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=_LIKELY_ENCODINGS)
+    if found["encoding"] is None:
+        kind = f" ({found['mime_type']})" if found["mime_type"] else ""
+        raise Problem(f"The file is not text{kind}, whatever its name says. Save the table as CSV or Excel.")
+    return found["encoding"].lower()
+
+
+def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding)
+    except LookupError:
+        raise Problem(f"{encoding} is not a known encoding. Try utf-8.") from None
+
+
+def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
+    encoding = options.encoding or find_encoding(data)
+    head = list(islice(filter(str.strip, open_text(data, encoding)), 60))
+    separator = options.separator or _find_separator(head)
+    limits.check("columns", max((line.count(separator) for line in head if '"' not in line), default=0) // 16)
+    sample = list(islice((row for row in _rows(data, encoding, separator, []) if not is_blank(row[1])), SAMPLE_ROWS))
+    layout = find_layout(sample, options.header_row, expected)
+    detected = ReadOptions(encoding, separator, layout.header_row)
+    limits.check("columns", layout.width)
+    if encoding in ("utf-8", "utf-8-sig") and separator != BLANKS and separator.isascii():
+        cells = _read_tidy(data, layout, detected, limits)
+        if cells is not None:
+            return cells
+    swallowed: list[int] = []
+    cells = gather(_rows(data, encoding, separator, swallowed), layout, detected, limits)
+    if swallowed:
+        cells.notes.append(Note(f"A quoted cell seems to hold whole rows, on {on_lines(swallowed)}. Check its quotes."))
+    return cells
+
+
+def _find_separator(lines: list[str]) -> str:
+    """Judged on the later lines, which are likelier to be rows than titles."""
+    lines = lines[max(len(lines) - 30, 0) :]
+    sample = "".join(lines[-max(3, 8000 // max(map(len, lines), default=1)) :])[-200_000:]
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
+    separator = dialect.delimiter if dialect and dialect.delimiter else None
+
+    def regularity(widths: list[int]) -> int:
+        return max((times for width, times in Counter(widths).items() if width > 1), default=0)
+
+    by_blanks = regularity(
+        [len(row) for row in csv.reader(map(_tidy_blanks, lines), delimiter=" ", skipinitialspace=True)]
+    )
+    by_separator = regularity([len(row) for row in csv.reader(lines, delimiter=separator or ",")])
+    if separator in (None, "\t") and by_blanks > max(by_separator, 0.7 * len(lines)):
+        return BLANKS
+    return separator or ","
+
+
+def _tidy_blanks(line: str) -> str:
+    return line.replace("\t", " ").strip() + "\n"
+
+
+def _rows(data: bytes, encoding: str, separator: str, swallowed: list[int]) -> Iterator[Row]:
+    """Every row with its line. Adds to `swallowed` the lines of cells that seem to have run on over other rows."""
+    lines = map(_tidy_blanks, open_text(data, encoding)) if separator == BLANKS else open_text(data, encoding)
+    reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if cells == [_END]:
+                return
+            if reader.line_num > line:
+                if cells[-1].endswith(_END):
+                    raise csv.Error
+                if len(cells) > 1 and any("\n" in cell and cell.count(separator) >= len(cells) for cell in cells):
+                    swallowed.append(line)
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise Problem(f"A quote that opens on line {line} is never closed. Close it, or remove it.") from None
+
+
+def _read_tidy(data: bytes, layout: Layout, detected: ReadOptions, limits: Limits) -> Cells | None:
+    """Arrow reads a file with one full row on each line many times faster. None if the file is not like that."""
+    end = len(data)
+    while end and data[end - 1] in b"\r\n":
+        end -= 1
+    n_rows = data.count(b"\n", 0, end) + 2 - layout.first_line
+    if b'"' in data and b' "' in data:
+        return None
+    if n_rows > limits.rows or n_rows * layout.width > limits.cells:
+        # Lines can be blank, or inside quotes; separators at least show that there are so many cells.
+        if b'"' not in data:
+            limits.check_shape(
+                data.count(str(detected.separator).encode()) // max(layout.width - 1, 1) - 1, layout.width
+            )
+        return None
+    names = [str(j) for j in range(layout.width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(skip_rows=layout.first_line - 1, column_names=names, block_size=1 << 22),
+            pyarrow.csv.ParseOptions(delimiter=detected.separator, newlines_in_values=b'"' in data),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows != n_rows:
+        return None
+    return as_cells(table.columns, np.arange(n_rows) + layout.first_line, layout, detected)

@@ -1,0 +1,107 @@
+"""Numbers as people write them: either decimal mark, thousands separators, a currency or a percent sign."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Array
+
+Decimal = Literal[".", ","]
+MISSING_WORDS = frozenset(
+    ["", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", "nil", "missing"]
+    + ["-", "--", "\u2013", "\u2014", ".", "\\n"]
+)
+_UNIT = r"^([-+]?)[$€£¥] ?| ?[$€£¥%]$"
+_FIGURE = re.compile(r"[-+\u2212(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,'\u2019 \xa0\u202f/:T+-]*(?:[eE][-+]?\d+)? ?[%$€£¥Z)]?")
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell is roughly a number or a date."""
+    return _FIGURE.fullmatch(cell) is not None
+
+
+def _pattern(decimal: Decimal) -> str:
+    mark, groups = (r"\.", "[,' ]") if decimal == "." else (",", "[.' ]")
+    whole = rf"(\d+|[1-9]\d{{0,2}}({groups}\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})"
+    return rf"^[-+]?({whole}({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?$"
+
+
+def _tidy(texts: pa.Array) -> pa.Array:
+    for pattern, replacement in (
+        ("\u2212", "-"),
+        ("[\xa0\u202f]", " "),
+        ("\u2019", "'"),
+        (r"^\((.*\d.*)\)$", r"-\1"),
+        (_UNIT, r"\1"),
+    ):
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
+
+
+def matches(texts: pa.Array, pattern: str) -> Array:
+    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _styles(tidy: pa.Array) -> tuple[Array, Array]:
+    """Which texts are numbers with a decimal point, and which with a decimal comma. Some are both."""
+    return matches(tidy, _pattern(".")), matches(tidy, _pattern(","))
+
+
+def _favoured(by_point: Array, by_comma: Array) -> Decimal | None:
+    lead = int(by_point.sum()) - int(by_comma.sum())
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def find_decimal(texts: pa.Array) -> Decimal | None:
+    """The mark that the texts show beyond doubt, if any."""
+    return _favoured(*_styles(_tidy(pc.utf8_trim_whitespace(texts))))
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """`values` is NaN where a text is no number. `doubtful` marks those, like 1,234, that the other mark would change."""
+
+    values: Array
+    doubtful: Array
+    units: set[str]
+
+
+def parse_numbers(texts: pa.Array, usual: Decimal, *, insist: bool) -> Numbers:
+    """Read with the `usual` mark, unless the texts themselves show the other and the user does not `insist`."""
+    tidy = _tidy(texts)
+    by_point, by_comma = _styles(tidy)
+    shown = _favoured(by_point, by_comma)
+    decimal = usual if insist else shown or usual
+    as_point = by_point & (decimal == "." or ~by_comma & (not insist))
+    as_comma = by_comma & ~as_point & (decimal == "," or not insist)
+    values = np.full(len(texts), np.nan)
+    for chosen, groups in ((as_point, "[,' ]"), (as_comma, "[.' ]")):
+        plain = pc.replace_substring(pc.replace_substring_regex(tidy.filter(chosen), rf"^\+|{groups}", ""), ",", ".")
+        values[chosen] = plain.cast(pa.float64()).to_numpy()
+    values[matches(tidy, r"(?i)^[-+]?(inf|infinity|∞)$")] = np.inf
+    doubtful = by_point & by_comma & matches(tidy, "[.,]") & (shown is None and not insist)
+    marked = texts.filter(matches(texts, "[$€£¥%]") & ~np.isnan(values))
+    return Numbers(values, doubtful, set(pc.replace_substring_regex(marked, "[^$€£¥%]", "").unique().to_pylist()))
+
+
+def are_codes(texts: pa.Array) -> bool:
+    """Whether digits here are names, which a number would spoil: 007, or more digits than a float holds."""
+    return bool(matches(texts, r"^(0\d+|\d{17,})$").any())
+
+
+def plain_numbers(column: pa.ChunkedArray) -> Array | None:
+    """The quick way, for a column of ordinary numbers and empty cells; None for any other."""
+    try:
+        for part in (column[:100], column):
+            empty = pc.equal(pc.binary_length(part), 0)
+            values = (pc.if_else(empty, None, part) if pc.any(empty).as_py() else part).cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    suspects = (np.abs(values) >= 1e16) | (pc.starts_with(column, "0").fill_null(False).to_numpy() & (values >= 1))
+    if np.isinf(values).any() or (suspects.any() and are_codes(column.filter(suspects).combine_chunks())):
+        return None
+    return values

@@ -1,0 +1,180 @@
+"""From a file to a typed table, with a report of all that was assumed on the way."""
+
+import os
+import re
+import warnings
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from engine.arrays import Array, map_threads
+from engine.encoding import Recipe
+from splitlab.limits import LOCAL, Limits
+from splitlab.problems import Problem, ReadingWarning, counted, listed, quoted
+from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
+from splitlab.reading.columns import ColumnReader
+from splitlab.reading.formats import read_cells
+from splitlab.reading.numbers import find_decimal
+
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")
+_SAMPLE_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """`recipes` tell a model how to read raw cells as this table's were read. `is_test` is a split in the file itself."""
+
+    frame: pd.DataFrame
+    lines: Array
+    detected: ReadOptions
+    notes: list[Note]
+    recipes: dict[str, Recipe]
+    sheets: list[str]
+    is_test: Array | None
+
+
+def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
+    """Read CSV, TSV, blank-separated text, Excel, Parquet, ARFF or a zip of text bitmaps.
+
+    Numbers are numeric, dates are dates, missing cells are NaN, and the rest is text. Whatever was changed or
+    assumed is reported as a `ReadingWarning`; a file that cannot be read raises `Problem`.
+
+    Args:
+        source: A path, the file's bytes, or an open file.
+        options: `encoding`, `separator`, `header_row` (a line number, or 0 for none), `decimal`, `missing`
+            (a list of marks), `sheet`, `day_first`, `kinds` ({column: "number" | "date" | "category"}) and
+            `merge_case` ({column: bool}). Each is detected unless it is given.
+    """
+    pairs = {name: list(value.items()) if isinstance(value, Mapping) else value for name, value in options.items()}
+    try:
+        checked = msgspec.convert(pairs, ReadOptions)
+    except msgspec.ValidationError as error:
+        raise Problem(f"An option of read_table is wrong: {error}.") from None
+    data = source if isinstance(source, bytes) else source.read() if hasattr(source, "read") else read_file(source)
+    table = read_bytes(data.encode() if isinstance(data, str) else data, checked)
+    for note in table.notes:
+        hints = {
+            "day_first": "Pass day_first=True or False.",
+            "merge_case": f"To merge them, pass merge_case={{{note.column!r}: True}}.",
+            "keep_case": f"To keep them apart, pass merge_case={{{note.column!r}: False}}.",
+        }
+        warnings.warn(f"{note.text} {hints.get(note.offer or '', '')}".strip(), ReadingWarning, stacklevel=2)
+    return table.frame
+
+
+def read_file(path: str | os.PathLike[str]) -> bytes:
+    LOCAL.check("file_bytes", os.path.getsize(path))
+    return Path(path).read_bytes()
+
+
+def read_bytes(data: bytes, options: ReadOptions, limits: Limits = LOCAL) -> Table:
+    cells = named_cells(data, options, limits)
+    _drop_index(cells)
+    return with_types(cells, options)
+
+
+def named_cells(data: bytes, options: ReadOptions, limits: Limits, expected: Collection[str] = ()) -> Cells:
+    """The file's cells without empty margins, under names that are all different."""
+    limits.check("file_bytes", len(data))
+    cells = read_cells(data, options, limits, expected)
+    _drop_empty_margins(cells)
+    if not len(cells.lines):
+        raise Problem("The file has a header but no rows. Add a row for each example.")
+    given = [" ".join(name.lstrip("\ufeff").split()) for name in cells.names]
+    taken, cells.names, repeated = set(given), [], []
+    used: set[str] = set()
+    for position, name in enumerate(given, 1):
+        unnamed = _UNNAMED.fullmatch(name)
+        stem = final = ("unnamed" if position == 1 and any(given) else f"column {position}") if unnamed else name
+        copy = 1
+        while final in used or (final != name and final in taken):
+            final = f"{stem} ({(copy := copy + 1)})"
+        if copy > 1 and not unnamed:
+            repeated.append(f"{quoted(name)} is now {quoted(final)}")
+        cells.names.append(final)
+        used.add(final)
+    if repeated:
+        cells.notes.append(
+            Note(f"Column names are repeated on line {cells.detected.header_row or 1}: {listed(repeated)}.")
+        )
+    if len(cells.sheets) > 1 and options.sheet is None:
+        cells.notes.append(Note(f"Read the sheet {quoted(cells.detected.sheet)}, one of {len(cells.sheets)}."))
+    return cells
+
+
+def _is_empty(column: pa.ChunkedArray) -> Array:
+    if column.type != pa.string():
+        return np.zeros(len(column), bool)
+    return pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)).fill_null(False).to_numpy()
+
+
+def _drop_empty_margins(cells: Cells) -> None:
+    """Unnamed columns with nothing in them, rows with nothing in them, and the header said again."""
+    empty = [
+        not name.strip() and _is_empty(c[:50]).all() and _is_empty(c).all()
+        for name, c in zip(cells.names, cells.columns, strict=True)
+    ]
+    # Without a header, an empty column inside the table still holds its place.
+    inside = range(empty.index(False), len(empty) - empty[::-1].index(False)) if False in empty else range(0)
+    kept = [j for j in inside if not (empty[j] and any(cells.names))]
+    if not kept:
+        raise Problem("The file is empty. Choose a file with a row for each example.")
+    cells.names, cells.columns = [cells.names[j] for j in kept], [cells.columns[j] for j in kept]
+    blank, again = np.arange(len(cells.lines)), np.arange(len(cells.lines) * (len(kept) > 1 and any(cells.names)))
+    for name, column in zip(cells.names, cells.columns, strict=True):
+        if len(blank):
+            blank = blank[_is_empty(column if len(blank) == len(column) else column.take(blank))]
+        if len(again):
+            same = column.type == pa.string() and pc.equal(column.take(again), name).fill_null(False).to_numpy()
+            again = again[np.broadcast_to(same, again.shape)]
+    if len(again):
+        cells.notes.append(
+            Note(f"Skipped {counted(len(again), 'repeat')} of the header, on {on_lines(cells.lines[again])}.")
+        )
+    if len(blank) or len(again):
+        rows = np.delete(np.arange(len(cells.lines)), np.r_[blank, again])
+        cells.columns, cells.lines = [column.take(rows) for column in cells.columns], cells.lines[rows]
+
+
+def _drop_index(cells: Cells) -> None:
+    """pandas and R write their row numbers as a first column without a name."""
+    first = cells.columns[0]
+    if cells.names[0] != "unnamed" or len(cells.names) < 2 or first.type != pa.string():
+        return
+    if pc.all(pc.utf8_is_digit(pc.utf8_trim_whitespace(first))).as_py() and len(first.unique()) == len(first):
+        del cells.names[0], cells.columns[0]
+        cells.notes.append(Note("Left out the first column, which has no name and only numbers the rows."))
+
+
+def with_types(cells: Cells, options: ReadOptions, recipes: Mapping[str, Recipe] | None = None) -> Table:
+    n_sampled = max(_SAMPLE_CELLS // len(cells.columns), 5)
+    sample = [chunk for column in cells.columns if column.type == pa.string() for chunk in column[:n_sampled].chunks]
+    decimal = options.decimal or cells.detected.decimal or find_decimal(pa.chunked_array(sample, pa.string()).unique())
+    # Where semicolons separate cells, 1.234 is as likely to be a thousand as a fraction.
+    doubt_points = decimal is None and cells.detected.separator == ";"
+    kinds = cells.kinds | dict(options.kinds)
+    readers = [
+        ColumnReader(
+            name, cells.lines, options, decimal, doubt_points, kinds.get(name), (recipes or {}).get(name, Recipe())
+        )
+        for name in cells.names
+    ]
+    pairs = zip(readers, cells.columns, strict=True)
+    columns = map_threads(lambda pair: pair[0].read(pair[1]), pairs, threaded=len(cells.lines) > 5000)
+    return Table(
+        pd.DataFrame(dict(zip(cells.names, columns, strict=True)), copy=len(columns) > 100),
+        cells.lines,
+        replace(cells.detected, decimal=decimal or ".", missing=options.missing),
+        cells.notes + [note for reader in readers for note in reader.notes],
+        {reader.name: reader.recipe for reader in readers if reader.recipe != Recipe()},
+        cells.sheets,
+        cells.is_test,
+    )

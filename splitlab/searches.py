@@ -1,0 +1,98 @@
+"""Neighbour searches for the dashboard. Each runs once, for the largest k, and stays in `st.cache_data`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import streamlit as st
+
+from engine.arrays import Array
+from engine.evaluation.metrics import Scores
+from engine.evaluation.splits import sample
+from engine.knn.voting import Neighbours
+from splitlab.dataset import Rows
+from splitlab.lab import Lab
+from splitlab.limits import dashboard_limits
+from splitlab.workspace import MOST_NEIGHBOURS, KnnSettings, digest_of
+
+Part = Literal["training", "test"]
+# Beyond about two seconds of work, a fixed sample of the rows is scored, and the page says so.
+_MOST_PRODUCTS = 4e10
+_MOST_QUERIES = {"training": 5000, "test": 20_000}
+
+
+@st.cache_data(max_size=dashboard_limits().cache_bytes // 4, show_spinner="Searching for neighbours…")
+def _search(key: str, _run: Callable[[], Neighbours]) -> Neighbours:
+    """Streamlit hashes only a sample of a large array, so the key is a digest of the content and the settings."""
+    return _run()
+
+
+@dataclass(frozen=True)
+class Search:
+    """The training rows, each among the others (leave-one-out), or the test rows."""
+
+    lab: Lab
+    settings: KnnSettings
+    part: Part
+
+    @property
+    def all_rows(self) -> Rows:
+        return self.lab.dataset.train if self.part == "training" else self.lab.dataset.test
+
+    @property
+    def most(self) -> int:
+        return min(MOST_NEIGHBOURS, len(self.lab.dataset.train) - 1)
+
+    def positions(self) -> Array:
+        affordable = int(_MOST_PRODUCTS / self.lab.dataset.train.X.size)
+        chosen = len(self.all_rows), min(_MOST_QUERIES[self.part], max(affordable, 1000))
+        return self.lab.cached(("queries", chosen), lambda: sample(*chosen))
+
+    def rows(self) -> Rows:
+        positions = self.positions()
+        return (
+            self.all_rows
+            if len(positions) == len(self.all_rows)
+            else self.lab.cached(("searched", self.part), lambda: self.all_rows.take(positions))
+        )
+
+    def neighbours(self) -> Neighbours:
+        def run() -> Neighbours:
+            model = self.lab.knn(self.settings)
+            if self.part == "training":
+                return model.search_among_others(self.positions(), self.most)
+            return model.search(self.rows().X, self.most)
+
+        key = repr((self.lab.workspace.data, self.settings.metric, self.settings.scale, self.part))
+        return _search(digest_of(key.encode()), run)
+
+    def accuracy_by_k(self) -> Array:
+        def count() -> Array:
+            position = {label: index for index, label in enumerate(self.lab.knn(self.settings).classes_.tolist())}
+            actual = np.array([position.get(label, -1) for label in self.lab.dataset.classes.tolist()])[
+                self.rows().labels
+            ]
+            return self.neighbours().accuracy_by_k(actual, self.settings.weights, self.lab.threshold)
+
+        settings = self.settings
+        return self.lab.cached(
+            ("by k", self.part, settings.metric, settings.scale, settings.weights, self.lab.threshold), count
+        )
+
+    def best_k(self) -> int:
+        """The smallest k with the highest accuracy."""
+        return int(self.accuracy_by_k().argmax()) + 1
+
+    def scores(self) -> Scores:
+        def score() -> Scores:
+            model = self.lab.knn(self.settings)
+            judged = self.neighbours().judge(model.k, model.weights, model.threshold)
+            return Scores.of(model.classes_, judged, self.rows().y, self.lab.dataset.classes)
+
+        return self.lab.cached(("knn scores", self.part, self.settings, self.lab.threshold), score)
+
+
+def scored_search(lab: Lab, settings: KnnSettings | None = None) -> Search:
+    """The search whose score the pages report: the test rows' or, without any, leave-one-out."""
+    return Search(lab, settings or lab.workspace.knn, "test" if len(lab.dataset.test) else "training")

@@ -1,0 +1,99 @@
+"""From settings to unfitted models, and to their names."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from engine import C45, ID3, KNN
+from engine.evaluation.metrics import cost_threshold
+from splitlab.dataset import Dataset
+from splitlab.problems import counted
+from splitlab.workspace import Costs, CutSettings, KnnSettings, KnnSetup, Setup, TreeSettings, TreeSetup, Workspace
+
+SCALE_NAMES = {"minmax": "Min-max", "standard": "Standard", "none": "None"}
+CRITERION_NAMES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini"}
+
+
+def tree_setup(tree: TreeSettings, cuts: CutSettings) -> TreeSetup:
+    """Cuts that the tree does not use are left out, so that changing them retrains nothing."""
+    return TreeSetup(tree, cuts if tree.on_cuts else CutSettings())
+
+
+def threshold_for(costs: Costs, dataset: Dataset) -> float | None:
+    two_classes = len(dataset.classes) == 2 and dataset.train.labels.min() < dataset.train.labels.max()
+    return cost_threshold(costs.false_alarm, costs.miss) if two_classes and costs.false_alarm != costs.miss else None
+
+
+def tree_model(setup: TreeSetup, dataset: Dataset, threshold: float | None) -> C45 | ID3:
+    tree, own = setup.tree, dict(setup.cuts.columns)
+    cuts = {name: own.get(name, setup.cuts.count) for name in dataset.numeric} if own else setup.cuts.count
+    shared: dict[str, Any] = {
+        "max_depth": tree.max_depth,
+        "cuts": cuts if tree.on_cuts else None,
+        "cut_criterion": setup.cuts.criterion,
+        "edits": tree.edits,
+        "threshold": threshold,
+        "recipes": dataset.recipes or None,
+    }
+    if tree.algorithm == "ID3":
+        return ID3(tree.criterion, tree.min_gain, merge=tree.merge, **shared)
+    return C45(tree.confidence, tree.min_leaf, tree.prune, tree.subtree_raising, **shared)
+
+
+def knn_model(knn: KnnSettings, dataset: Dataset, threshold: float | None) -> KNN:
+    scale = None if knn.scale == "none" else knn.scale
+    return KNN(knn.k, knn.metric, scale, knn.weights, threshold=threshold, recipes=dataset.recipes or None)
+
+
+def is_hand_tuned(setup: Setup | None) -> bool:
+    """Whether part of the model was placed by eye on all the training rows, and so cannot be refitted in a fold."""
+    return isinstance(setup, TreeSetup) and (
+        bool(setup.tree.edits) or any(isinstance(cuts, tuple) for _, cuts in setup.cuts.columns)
+    )
+
+
+def contenders(workspace: Workspace) -> dict[str, Setup | None]:
+    """The models to compare, by name. None is the majority-class baseline."""
+    current = workspace.tree
+
+    def variant(**changes: Any) -> TreeSetup:
+        changed = replace(current, **changes)
+        return tree_setup(changed if changed == current else replace(changed, edits=()), workspace.cuts)
+
+    named: dict[str, Setup | None] = {
+        "ID3": variant(algorithm="ID3"),
+        "C4.5": variant(algorithm="C4.5", c45_on_cuts=False),
+        "C4.5 on cuts": variant(algorithm="C4.5", c45_on_cuts=True),
+        "KNN": KnnSetup(workspace.knn),
+        "Majority class": None,
+    }
+    return named | {f"Pin {number}": pin for number, pin in enumerate(workspace.pins, 1)}
+
+
+def describe(setup: Setup | None) -> str:
+    if setup is None:
+        return "Always the commonest class"
+    if isinstance(setup, KnnSetup):
+        knn = setup.knn
+        scaling = "no" if knn.scale == "none" else SCALE_NAMES[knn.scale].lower()
+        return f"KNN, k = {knn.k}, {knn.metric.capitalize()}, {scaling} scaling, {knn.weights} votes"
+    tree = setup.tree
+    if tree.algorithm == "ID3":
+        parts = [
+            CRITERION_NAMES[tree.criterion].lower(),
+            tree.min_gain and f"above {tree.min_gain:g}",
+            not tree.merge and "unmerged",
+        ]
+    else:
+        parts = [
+            f"confidence {tree.confidence:g}" if tree.prune else "unpruned",
+            f"{tree.min_leaf} per leaf",
+            tree.prune and not tree.subtree_raising and "no raising",
+        ]
+    cuts = "tuned cuts" if setup.cuts.columns else counted(setup.cuts.count, f"{setup.cuts.criterion.capitalize()} cut")
+    parts += [
+        tree.on_cuts and cuts,
+        tree.max_depth is not None and f"depth up to {tree.max_depth}",
+        counted(len(tree.edits), "edit") if tree.edits else "",
+    ]
+    return ", ".join([tree.algorithm, *(str(part) for part in parts if part)])

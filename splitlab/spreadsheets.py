@@ -1,0 +1,50 @@
+"""Tables for download. Users' text stays text: no cell can run as a formula."""
+
+import io
+
+import pandas as pd
+import xlsxwriter
+
+from splitlab.problems import Problem
+
+# A sign before a plain number, or a sign alone, is harmless. Any other text that starts so may run.
+_RUNS = r"[\t\r]|\s*(?:=|@.|[-+].)"
+_HARMLESS = r"\s*(?:[-+]+|[-+](?:\d[\d.,' ]*|[.,]\d+)(?:[eE][-+]?\d+)?%?)\s*"
+_PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?|"
+XLSX_ROWS = 1_048_575
+
+
+def _defused(texts: pd.Series) -> pd.Series:
+    runs = texts.str.match(_RUNS, na=False)
+    return texts.mask(runs & ~texts.str.fullmatch(_HARMLESS, na=False), "'" + texts) if runs.any() else texts
+
+
+def to_csv(frame: pd.DataFrame, *, mark: bool = True) -> bytes:
+    """UTF-8. The byte-order `mark` is what makes Excel read it as that."""
+    safe = pd.DataFrame(
+        {
+            j: _defused(c.astype("str")) if c.dtype.kind == "O" else c
+            for j, (_, c) in enumerate(frame.reset_index(drop=True).items())
+        }
+    )
+    header = _defused(pd.Series(list(map(str, frame.columns)), dtype="str")).tolist()
+    return safe.to_csv(index=False, header=header, lineterminator="\n").encode("utf-8-sig" if mark else "utf-8")
+
+
+def to_xlsx(frame: pd.DataFrame) -> bytes:
+    if len(frame) > XLSX_ROWS:
+        raise Problem(f"Excel holds {XLSX_ROWS:,} rows at most. Download the CSV instead.")
+    columns = []
+    for _, column in frame.items():
+        if column.dtype == "str" and column.str.fullmatch(_PLAIN_NUMBER, na=True).all():
+            column = pd.to_numeric(column.mask(column == ""))
+        columns.append(column.astype(object).where(column.notna(), None))
+    output = io.BytesIO()
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with xlsxwriter.Workbook(output, options) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, list(map(str, frame.columns)))
+        for number, row in enumerate(zip(*columns, strict=True), 1):
+            sheet.write_row(number, 0, row)
+    return output.getvalue()

@@ -1,0 +1,190 @@
+"""Every choice that the user has made, in one immutable value.
+
+Pages read it and replace it, and models are cached functions of it. Undo is a stack of workspaces, and a link
+or a project file is one written out. Files leave out fields at their default, so a default is part of the format.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from engine.cuts import MAX_CUTS
+from engine.tree.paths import Path
+from engine.tree.steering import Edit
+from splitlab.reading.cells import Frozen, ReadOptions
+
+Role = Literal["number", "date", "category", "ignored"]
+Comparison = Literal["is one of", "is not one of", "is at most", "is at least", "is not missing"]
+CutCount = Annotated[int, Meta(ge=1, le=MAX_CUTS)]
+Cost = Annotated[float, Meta(gt=0, le=1e9)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+MOST_NEIGHBOURS = 50
+Record = TypeVar("Record", bound=Frozen)
+Files = Mapping[str, bytes]
+"""One visitor's uploads, by digest."""
+
+
+class Source(Frozen, frozen=True):
+    """A sample by its name, or an upload by the SHA-256 of its content."""
+
+    name: str = "iris"
+    digest: str | None = None
+    options: ReadOptions = ReadOptions()
+
+    @classmethod
+    def of(cls, name: str, data: bytes) -> "Source":
+        return cls(name, digest_of(data))
+
+
+class DropRepeats(Frozen, frozen=True, tag="drop repeats"):
+    pass
+
+
+class Filter(Frozen, frozen=True, tag="filter"):
+    column: str
+    comparison: Comparison
+    values: tuple[str, ...] = ()
+
+
+class Rename(Frozen, frozen=True, tag="rename"):
+    column: str
+    to: str
+
+
+class Merge(Frozen, frozen=True, tag="merge"):
+    column: str
+    values: tuple[str, ...]
+    into: str
+
+
+class SetCells(Frozen, frozen=True, tag="set cells"):
+    """Each change is (the row's line in the file, the column, the new text or None for missing)."""
+
+    changes: tuple[tuple[int, str, str | None], ...]
+
+
+Step = DropRepeats | Filter | Rename | Merge | SetCells
+
+
+class Split(Frozen, frozen=True):
+    """With "file", the test rows are those of `test_file`, or else those that the source itself marks."""
+
+    method: Literal["stratified", "grouped", "first", "all", "file"] = "stratified"
+    train_percent: Annotated[int, Meta(ge=5, le=95)] = 75
+    seed: Count = 0
+    test_file: Source | None = None
+
+
+class DataSettings(Frozen, frozen=True):
+    """All that decides which rows and columns a model sees. `roles` holds only the user's own choices."""
+
+    source: Source = Source()
+    steps: tuple[Step, ...] = ()
+    target: str | None = None
+    roles: tuple[tuple[str, Role], ...] = ()
+    split: Split = Split()
+
+
+class CutSettings(Frozen, frozen=True):
+    """`columns` gives a column its own number of optimal cuts, or points placed by hand."""
+
+    criterion: Literal["gini", "entropy"] = "gini"
+    count: CutCount = 2
+    columns: tuple[tuple[str, CutCount | tuple[float, ...]], ...] = ()
+
+
+class TreeSettings(Frozen, frozen=True):
+    algorithm: Literal["C4.5", "ID3"] = "C4.5"
+    max_depth: Annotated[int, Meta(ge=0, le=10_000)] | None = None
+    edits: tuple[Edit, ...] = ()
+    c45_on_cuts: bool = False
+    confidence: Annotated[float, Meta(ge=1e-6, le=0.5)] = 0.25
+    min_leaf: Annotated[int, Meta(ge=1, le=10**6)] = 2
+    prune: bool = True
+    subtree_raising: bool = True
+    id3_on_cuts: bool = True
+    criterion: Literal["gain", "gain_ratio", "gini"] = "gain"
+    min_gain: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    merge: bool = True
+
+    @property
+    def on_cuts(self) -> bool:
+        return self.c45_on_cuts if self.algorithm == "C4.5" else self.id3_on_cuts
+
+
+class KnnSettings(Frozen, frozen=True):
+    k: Annotated[int, Meta(ge=1, le=MOST_NEIGHBOURS)] = 3
+    metric: Literal["euclidean", "manhattan", "chebyshev", "cosine"] = "euclidean"
+    scale: Literal["minmax", "standard", "none"] = "minmax"
+    weights: Literal["uniform", "distance"] = "uniform"
+
+
+class TreeSetup(Frozen, frozen=True, tag="tree"):
+    tree: TreeSettings
+    cuts: CutSettings
+
+
+class KnnSetup(Frozen, frozen=True, tag="knn"):
+    knn: KnnSettings
+
+
+Setup = TreeSetup | KnnSetup
+
+
+class Costs(Frozen, frozen=True):
+    """For two classes: a false alarm predicts the second wrongly, and a miss the first."""
+
+    false_alarm: Cost = 1.0
+    miss: Cost = 1.0
+
+
+class View(Frozen, frozen=True):
+    """What is being looked at. No model depends on it, and undo passes over it.
+
+    `choices` holds the open tabs and the small selections of each page, by name.
+    """
+
+    node: Path = ()
+    lesson: str | None = None
+    choices: tuple[tuple[str, Any], ...] = ()
+
+
+class Workspace(Frozen, frozen=True):
+    data: DataSettings = DataSettings()
+    cuts: CutSettings = CutSettings()
+    tree: TreeSettings = TreeSettings()
+    knn: KnnSettings = KnnSettings()
+    costs: Costs = Costs()
+    folds: Annotated[int, Meta(ge=2, le=20)] = 10
+    pins: Annotated[tuple[Setup, ...], Meta(max_length=12)] = ()
+    model_file: Source | None = None
+    view: View = View()
+
+    @property
+    def uploads(self) -> list[Source]:
+        sources = (self.data.source, self.data.split.test_file, self.model_file)
+        return [source for source in sources if source is not None and source.digest is not None]
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def value_at(record: Any, path: str) -> Any:
+    """Look up a dotted path, such as "tree.confidence"."""
+    for name in path.split("."):
+        record = getattr(record, name)
+    return record
+
+
+def with_value(record: Record, path: str, value: Any) -> Record:
+    name, _, rest = path.partition(".")
+    return replace(record, **{name: with_value(getattr(record, name), rest, value) if rest else value})
+
+
+def with_entry(pairs: tuple[tuple[str, Any], ...], name: str, value: Any) -> tuple[tuple[str, Any], ...]:
+    """Set one of a tuple of (name, value); None removes it."""
+    return tuple(pair for pair in pairs if pair[0] != name) + (((name, value),) if value is not None else ())
