@@ -11,6 +11,7 @@ from engine.arrays import Array
 from engine.cuts import MAX_CUTS
 from engine.encoding import Column, bin_of, encode_column, to_seconds
 from engine.impurity import entropy_of, gini_of
+from engine.tree.explanation import least_step
 from engine.tree.paths import branch_condition
 from engine.wording import show_branch, show_value
 from splitlab.dataset import Rows
@@ -42,6 +43,14 @@ def parse_points(column: Column, text: str) -> tuple[float, ...]:
     if not 1 <= len(points) <= MAX_CUTS:
         raise Problem(f"Type 1 to {MAX_CUTS} cuts, with commas between them.")
     return points
+
+
+def drag_step(profile: Profile, name: str) -> float:
+    """What a dragged cut snaps to: the column's own last decimal place, or about a pixel if that is coarser."""
+    values = profile.ordered(name).values
+    pixel = 10.0 ** np.floor(np.log10((values[-1] - values[0]) / 300))
+    step = least_step(profile.encoded(name)[0], values)
+    return step if profile.dataset.roles[name] == "date" else max(step, float(pixel))
 
 
 def bin_names(column: Column, points: Sequence[float]) -> list[str]:

@@ -17,6 +17,7 @@ _BATCH_ROWS = 50_000
 @dataclass(frozen=True)
 class Predictions:
     table: pd.DataFrame
+    n_added: int
     notes: list[Note]
 
 
@@ -44,4 +45,4 @@ def predict_file(
         while name in table:
             name += " (new)"
         table[name] = values
-    return Predictions(table, rows.notes)
+    return Predictions(table, len(added), rows.notes)

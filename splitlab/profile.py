@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from engine.arrays import Array
+from engine.arrays import Array, ratio
 from engine.cuts import Cuts, SortedColumn
 from engine.encoding import Column, bin_of
 from engine.estimator import Training
@@ -15,6 +15,7 @@ from engine.impurity import Partition
 from splitlab.dataset import Rows, fingerprints
 from splitlab.lab import Lab
 from splitlab.problems import counted, listed, quoted
+from splitlab.workspace import CutSettings
 
 _RANKED_CELLS = 1_000_000
 
@@ -86,9 +87,7 @@ class Profile:
         """Numeric columns that can be cut, in an order that moving a cut does not change."""
 
         def order() -> list[str]:
-            lab = Lab(
-                replace(self.lab.workspace, cuts=type(self.lab.workspace.cuts)()), self.lab.files, self.lab.limits
-            )
+            lab = Lab(replace(self.lab.workspace, cuts=CutSettings()), self.lab.files, self.lab.limits)
             numbers = self.train.X[self.dataset.numeric]
             return [
                 name
@@ -98,14 +97,13 @@ class Profile:
 
         return self.lab.cached("best numeric", order)
 
-    def missing(self) -> pd.DataFrame:
-        """For each column with blanks: their number, and their share within each class."""
-        blank = self.train.X.isna()
-        blank = blank.loc[:, blank.any()]
-        shares = blank.groupby(self.train.y.to_numpy()).mean().T
-        return pd.concat([blank.sum().rename(None), shares], axis=1, keys=["count", "share"]).sort_values(
-            ("count", 0), ascending=False
-        )
+    def missing(self) -> list[tuple[str, int, Array]]:
+        """For each column with blanks, the most first: (its name, their number, their share within each class)."""
+        blank, sizes = self.train.X.isna(), self.class_counts()
+        counts = {
+            name: np.bincount(self.train.labels, blank[name], self.n_classes) for name in blank.columns[blank.any()]
+        }
+        return sorted(((name, int(n.sum()), ratio(n, sizes)) for name, n in counts.items()), key=lambda row: -row[1])
 
     def is_repeat(self, rows: Rows) -> Array:
         """Which test rows have features that also occur in training."""

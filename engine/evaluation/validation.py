@@ -18,11 +18,15 @@ from engine.tree.models import C45
 
 @dataclass(frozen=True)
 class CrossValidation(Scores):
-    """Each tried row's prediction by the model that did not see it. `rows` are their positions in X."""
+    """Each tried row's prediction by the model that did not see it. `rows` are their positions in X.
+
+    `seconds` and `size` (leaves, or rows kept) are means over the folds.
+    """
 
     rows: Array
     fold: Array
     seconds: float
+    size: float
 
     @property
     def fold_accuracies(self) -> Array:
@@ -74,8 +78,11 @@ def cross_validate(
     Rows with equal `groups` share a fold. `tried` stops after that many folds, for a quick estimate.
     """
     plan, parts, started = _Folds.of(X, y, folds, seed, groups, tried), [], time.perf_counter()
+    size = 0.0
     for train, test in plan:
-        parts.append(evaluate(_fresh(model, train[1]).fit(*train), *test, plan.classes))
+        fitted = _fresh(model, train[1]).fit(*train)
+        parts.append(evaluate(fitted, *test, plan.classes))
+        size += getattr(fitted, "n_leaves_", len(train[1])) / plan.n_tried
         if progress:
             progress(len(parts), plan.n_tried)
     rows = np.flatnonzero(plan.fold < plan.n_tried)
@@ -85,7 +92,7 @@ def cross_validate(
         for name in ("actual", "predicted", "probabilities")
     )
     seconds = (time.perf_counter() - started) / plan.n_tried
-    return CrossValidation(plan.classes, actual, predicted, probabilities, rows, plan.fold[rows], seconds)
+    return CrossValidation(plan.classes, actual, predicted, probabilities, rows, plan.fold[rows], seconds, size)
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ class RankedColumns:
 def _rank(values: Array, ranks: Array) -> Array:
     """Fill `ranks`, with missing values after all others, and return the distinct values."""
     low, high = values.min(), values.max()
-    if high / 2 - low / 2 < len(values) and -(2.0**52) < low and high < 2.0**52:
+    if high / 2 - low / 2 < len(values) and low > -(2.0**52) and high < 2.0**52:
         whole = values.astype(np.intp)
         if (whole == values).all():
             whole -= int(low)

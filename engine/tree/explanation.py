@@ -54,7 +54,7 @@ def alternatives(model: TreeModel, row: Any, at_most: int = 3) -> list[Alternati
     index = {column.name: j for j, column in enumerate(columns)}
     blank = np.isnan(discretise(columns, values[:, None])[:, 0])
     landmarks = {j: _landmarks(model, j) for j in set(tree.column[~tree.is_leaf].tolist())}
-    steps = {j: _step(columns[j], np.r_[marks, values[j]]) for j, marks in landmarks.items()}
+    steps = {j: least_step(columns[j], np.r_[marks, values[j]]) for j, marks in landmarks.items()}
 
     def predict(changes: dict[int, float]) -> int:
         changed = values.copy()
@@ -105,7 +105,7 @@ def _landmarks(model: TreeModel, j: int) -> Array:
     )
 
 
-def _step(column: Column, numbers: Array) -> float:
+def least_step(column: Column, numbers: Array) -> float:
     """The last decimal place that these numbers use: the least change that a person would write."""
     numbers = np.unique(numbers[~np.isnan(numbers)])[:200]
     if column.kind == "date":

@@ -1,0 +1,3 @@
+from splitlab.navigation import show_current_page
+
+show_current_page()

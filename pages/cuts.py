@@ -1,0 +1,35 @@
+import streamlit as st
+
+from splitlab import widgets
+from splitlab.profile import Profile
+from splitlab.views import cuts, explore
+from splitlab.views.frame import page
+
+with page("cuts", "Cut a number into bins") as lab:
+    profile = Profile(lab)
+    names = profile.best_numeric()
+    if not names:
+        st.markdown("This table has no numbers to cut. Its categories are bins already, and this is how pure they are:")
+        explore.distributions(profile)
+        st.stop()
+
+    picture, controls = st.columns([7, 3], gap="medium")
+    with controls:
+        name = widgets.choice(st.selectbox, "Column, best first", "cut column", names)
+        cuts.controls(profile, name)
+    with picture:
+        figures = st.empty()
+        cuts.figures(profile, name, figures, validated=False)
+        cuts.editor(profile, name)
+        explore.class_legend(profile)
+    widgets.tabs(
+        "cuts tab",
+        {
+            "Bins": lambda: cuts.bins(profile, name),
+            "Curve and landscape": lambda: cuts.impurity(profile, name),
+            "Rows of a bin": lambda: cuts.bin_rows(profile, name),
+            "Every column, and downloads": lambda: cuts.all_columns(profile),
+        },
+    )
+    st.caption(f"Validation score: {lab.quick_method()}")
+    cuts.figures(profile, name, figures, validated=True)

@@ -1,0 +1,34 @@
+import streamlit as st
+
+from splitlab import widgets
+from splitlab.samples import SAMPLES
+from splitlab.views import prepare, source
+from splitlab.views.frame import page
+from splitlab.views.scores import cautions
+
+with page("data", "Choose a table") as lab:
+    source.lessons()
+    controls, table = st.columns([2, 5], gap="medium")
+    with controls:
+        source.picker(lab)
+        source.target_and_split(lab)
+    with table:
+        with st.container():
+            source.refused_upload()
+            if lab.workspace.data.source.digest is None:
+                st.caption(SAMPLES[lab.workspace.data.source.name].about)
+            source.reading_notes(lab)
+            if lab.workspace.model_file:
+                widgets.remark(f"The model {lab.workspace.model_file.name} is open on the Tree and Predict pages.")
+        warnings = st.container()
+        widgets.tabs(
+            "data tab",
+            {
+                "Preview": lambda: widgets.rows(lab.prepared.frame, height=440),
+                "Columns": lambda: source.column_roles(lab),
+                "Prepare": lambda: prepare.steps(lab),
+                "How it was read": lambda: source.reading_options(lab),
+            },
+        )
+        with warnings:
+            cautions(lab)

@@ -1,0 +1,1 @@
+"""Plotly figures. Each gets a summary of bounded size, never a whole large table."""

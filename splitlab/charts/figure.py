@@ -1,0 +1,48 @@
+"""What all figures share."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+Spec = dict[str, Any]
+
+
+def plain(text: object, at_most: int = 200) -> str:
+    """Users' text for plotly, which would act on tags, entities, $formulas$ and %{fields}."""
+    text = str(text)
+    text = text if len(text) <= at_most else text[: at_most - 1] + "…"
+    return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
+
+
+def axis(title: object = "", **options: Any) -> Spec:
+    return {"title": {"text": plain(title, 50)}, "automargin": True, **options}
+
+
+def named_axis(labels: Iterable[object], title: object = "", **options: Any) -> Spec:
+    """Positions 0, 1, ... shown by name, so that plotly can neither merge 01 with 1 nor take a name for a date."""
+    names = [plain(label, 28) for label in labels]
+    return axis(
+        title,
+        tickmode="array",
+        tickvals=list(range(len(names))),
+        ticktext=names,
+        showgrid=False,
+        zeroline=False,
+        **options,
+    )
+
+
+def figure(traces: list[Spec], height: int, x: Spec, y: Spec, *, legend: bool = False, **layout: Any) -> go.Figure:
+    layout = {
+        "height": height,
+        "xaxis": x,
+        "yaxis": y,
+        "showlegend": legend,
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0},
+        "margin": {"l": 8, "r": 8, "t": 30 if legend else 10, "b": 8},
+        "dragmode": False,
+    } | layout
+    # Checking every property takes plotly longer than all the rest of a page.
+    return go.Figure({"data": traces, "layout": layout}, _validate=False)

@@ -1,0 +1,107 @@
+"""Browser components, in plain JavaScript with no build step and nothing to fetch."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from engine.arrays import Array
+from engine.tree.models import TreeModel
+from splitlab.tree_picture import cards, window
+
+_WINDOW_NODES = 600
+
+
+@cache
+def _source(name: str) -> str:
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
+
+
+def _mount(name: str, key: str, data: dict[str, Any], **handlers: Callable[[Any], None]) -> None:
+    """Each handler is called with the value of the event of its name."""
+    component = st.components.v2.component(
+        f"splitlab_{name}", js=_source("dom.js") + _source(f"{name}.js"), css=_source("components.css")
+    )
+
+    def listener(event: str) -> Callable[[], None]:
+        return lambda: handlers[event](st.session_state[key][event])
+
+    listeners: dict[str, Any] = {f"on_{event}_change": listener(event) for event in handlers}
+    component(key=key, data=data, **listeners)
+
+
+def tree_viewer(
+    model: TreeModel,
+    colours: Sequence[str],
+    key: str,
+    *,
+    selected: int | None = None,
+    lit: Sequence[int] = (),
+    height: int = 470,
+    on_select: Callable[[int], None] | None = None,
+) -> None:
+    """A large tree is sent in part: its top, and whatever is near the `selected` or `lit` nodes."""
+    tree = model.tree_
+    shown = cards(model, window(tree, [selected or 0, *lit], _WINDOW_NODES))
+    data = {
+        "cards": [list(vars(card).values()) for card in shown],
+        "version": hash(
+            (
+                *(array.tobytes() for array in tree.arrays()),
+                model.threshold,
+                *(c.name for c in model.columns_),
+                *model.classes_,
+            )
+        )
+        % 2**53,
+        "colours": colours,
+        "selected": selected,
+        "lit": list(lit),
+        "edited": sorted(model.edited_nodes()),
+        "height": height,
+    }
+    _mount("tree", key, data, select=lambda node: on_select(node) if on_select and node in range(len(tree)) else None)
+
+
+def cut_editor(
+    edges: Array,
+    counts: Array,
+    colours: Sequence[str],
+    points: Sequence[float],
+    optimal: Sequence[float],
+    *,
+    step: float,
+    is_date: bool,
+    on_move: Callable[[int, float], None],
+    on_bin: Callable[[int], None],
+) -> None:
+    """A stacked histogram, `counts` (classes, bars), with lines to drag. They snap to multiples of `step`."""
+    data = {
+        "edges": edges.tolist(),
+        "counts": counts.T.tolist(),
+        "colours": colours,
+        "points": points,
+        "optimal": optimal,
+        "step": step,
+        "isDate": is_date,
+    }
+    _mount("cuts", "cut-editor", data, move=lambda move: on_move(int(move["index"]), float(move["to"])), bin=on_bin)
+
+
+def confusion_matrix(
+    labels: Collection[object], counts: Array, key: str, selected: Sequence[int] | None, on_pick: Callable[[Any], None]
+) -> None:
+    _mount(
+        "matrix", key, {"labels": list(map(str, labels)), "counts": counts.tolist(), "selected": selected}, pick=on_pick
+    )
+
+
+def drawing_pad(strokes: Any, on_draw: Callable[[Any], None]) -> None:
+    _mount("pad", "drawing-pad", {"strokes": strokes}, draw=on_draw)
+
+
+def tab_memory(token: str | None, on_recall: Callable[[str], None]) -> None:
+    """Keep `token` in the browser tab's sessionStorage or, given None, recall it."""
+    _mount("memory", "tab-memory", {"token": token}, recall=on_recall)

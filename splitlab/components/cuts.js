@@ -1,0 +1,105 @@
+// A histogram stacked by class, with cut lines that move by pointer or by arrow keys.
+const HEIGHT = 340;
+const PLOT = { top: 34, bottom: HEIGHT - 36, left: 46, right: 14 };
+
+function ticks(low, high, count) {
+  const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.999), first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => Number(((first + i) * step).toPrecision(15)));
+}
+
+class CutEditor {
+  constructor(parent) {
+    this.svg = make("svg", { class: "cuts", height: HEIGHT, role: "group", "aria-label": "Class distribution with cut lines" });
+    parent.append(this.svg);
+    new ResizeObserver(() => this.data && this.svg.clientWidth !== this.width && this.draw()).observe(this.svg);
+  }
+
+  update(data) {
+    const same = JSON.stringify(data) === JSON.stringify(this.data);
+    this.data = data;
+    if (!same && !this.moving) this.draw();
+  }
+
+  show(value) {
+    return this.data.isDate ? new Date(value * 1000).toISOString().slice(0, this.data.step < 86400 ? 16 : 10).replace("T", " ") : String(value);
+  }
+
+  draw() {
+    const { edges, counts, colours, points, optimal, isDate } = this.data;
+    const focused = this.handles?.indexOf(this.svg.getRootNode().activeElement);
+    this.width = this.svg.clientWidth;
+    this.low = Math.min(edges[0], ...points);
+    this.high = Math.max(edges.at(-1), ...points);
+    const x = (value) => this.x(value), tallest = Math.max(...counts.map((bar) => bar.reduce((a, b) => a + b)));
+    const y = (count) => PLOT.bottom - (count / tallest) * (PLOT.bottom - PLOT.top);
+    const parts = [make("text", { x: PLOT.left - 6, y: 14, class: "axis end" }, "rows")];
+    for (const count of ticks(0, tallest, 4).filter(Number.isInteger)) {
+      parts.push(make("line", { class: "grid", x1: PLOT.left, x2: this.width - PLOT.right, y1: y(count), y2: y(count) }),
+        make("text", { x: PLOT.left - 6, y: y(count) + 4, class: "axis end" }, count.toLocaleString("en")));
+    }
+    for (const value of ticks(this.low, this.high, Math.max(2, this.width / (isDate ? 150 : 80)))) {
+      parts.push(make("text", { x: x(value), y: HEIGHT - 6, class: "axis" }, this.show(value)));
+    }
+    counts.forEach((bar, i) => {
+      const width = Math.max(x(edges[i + 1]) - x(edges[i]) - 1, 1);
+      let below = 0;
+      bar.forEach((count, label) => {
+        if (count) parts.push(make("rect", { x: x(edges[i]), width, y: y(below + count), height: y(below) - y(below + count), fill: colours[label] }));
+        below += count;
+      });
+    });
+    const bounds = [this.low, ...points, this.high];
+    for (let bin = 0; bin <= points.length; bin++) {
+      const area = { x: x(bounds[bin]), width: x(bounds[bin + 1]) - x(bounds[bin]), y: PLOT.top, height: PLOT.bottom - PLOT.top };
+      parts.push(make("rect", { class: "bin", ...area, onclick: () => this.send("bin", bin) }, make("title", {}, "Show this bin's rows")));
+    }
+    for (const value of optimal) {
+      parts.push(make("path", { class: "optimum", d: `M${x(value)} ${PLOT.bottom + 3}l6 10h-12z` }, make("title", {}, `Optimal cut: ${this.show(value)}`)));
+    }
+    this.handles = points.map((_, index) => this.handle(index));
+    this.svg.replaceChildren(...parts, ...this.handles);
+    this.handles[focused]?.focus();
+  }
+
+  x(value) { return PLOT.left + ((value - this.low) / (this.high - this.low)) * (this.width - PLOT.left - PLOT.right); }
+
+  handle(index) {
+    const { points, step } = this.data, label = make("text", { y: 20 }), tag = make("rect", { class: "tag", y: 4, height: 22, rx: 11 });
+    const handle = make("g", { class: "handle", role: "slider", tabindex: 0, "aria-label": `Cut ${index + 1}`, "aria-valuemin": this.low, "aria-valuemax": this.high },
+      make("rect", { class: "grip", x: -10, width: 20, y: 4, height: PLOT.bottom - 4 }), make("line", { y1: 24, y2: PLOT.bottom }), tag, label);
+    let value;
+    const place = (to) => {
+      value = to;
+      label.textContent = this.show(value);
+      const width = 18 + 7.5 * label.textContent.length;
+      tag.setAttribute("x", -width / 2);
+      tag.setAttribute("width", width);
+      handle.setAttribute("transform", `translate(${this.x(value)} 0)`);
+      handle.setAttribute("aria-valuenow", value);
+    };
+    const snap = (to) => place(Number((Math.round(clamp(to, this.low, this.high) / step) * step).toPrecision(15)));
+    const commit = () => {
+      if (this.moving && value !== points[index]) this.send("move", { index, to: value });
+      this.moving = false;
+    };
+    handle.onpointerdown = (event) => { this.moving = true; handle.setPointerCapture(event.pointerId); };
+    handle.onpointermove = (event) => {
+      if (!handle.hasPointerCapture(event.pointerId)) return;
+      const share = (event.clientX - this.svg.getBoundingClientRect().left - PLOT.left) / (this.width - PLOT.left - PLOT.right);
+      snap(this.low + share * (this.high - this.low));
+    };
+    handle.onkeydown = (event) => {
+      const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      if (!direction) return;
+      event.preventDefault();
+      this.moving = true;
+      snap(value + direction * step * (event.shiftKey ? 10 : 1));
+    };
+    handle.onpointerup = handle.onpointercancel = handle.onkeyup = commit;
+    place(points[index]);
+    return handle;
+  }
+}
+
+export default (component) => mount(component, CutEditor);

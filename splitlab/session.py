@@ -1,0 +1,135 @@
+"""One visitor's state: the workspace, its history and the uploads. Only this module keeps state between runs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+from msgspec.structs import replace
+
+from splitlab.changes import with_defaults_for_table
+from splitlab.lab import Lab, MissingUpload
+from splitlab.limits import dashboard_limits
+from splitlab.problems import Problem, quoted
+from splitlab.sharing import from_project, is_project
+from splitlab.workspace import DataSettings, Files, Source, Workspace, digest_of, with_entry, with_value
+
+_HISTORY = 100
+
+
+@dataclass
+class Session:
+    """`problem` is shown once. `refused` is an upload that could not be used, kept so that its options can be set."""
+
+    workspace: Workspace = field(default_factory=Workspace)
+    files: dict[str, bytes] = field(default_factory=dict)
+    past: list[Workspace] = field(default_factory=list)
+    future: list[Workspace] = field(default_factory=list)
+    problem: str | None = None
+    refused: Workspace | None = None
+    rows_to_predict: tuple[str, bytes] | None = None
+    started: bool = False
+    resets: int = 0
+    """Part of the key of uploaders and table editors, which only a new key can empty."""
+
+    def lab(self, workspace: Workspace | None = None) -> Lab:
+        return Lab(workspace or self.workspace, dict(self.files), dashboard_limits())
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Bad input becomes a message, and the workspace stays as it was."""
+        try:
+            yield
+        except ValueError as error:
+            self.problem = str(error)
+
+    def _adopt(self, workspace: Workspace) -> None:
+        if workspace.data != self.workspace.data:
+            _ = self.lab(workspace).dataset
+            self.refused = None
+        if workspace.model_file != self.workspace.model_file:
+            self.lab(workspace).loaded_model()
+        if replace(workspace, view=self.workspace.view) != self.workspace:
+            self.past, self.future = [*self.past[-_HISTORY:], self.workspace], []
+        self.workspace = workspace
+
+    def update(self, change: Callable[[Workspace], Workspace]) -> None:
+        with self.attempt():
+            self._adopt(change(self.workspace))
+
+    def set(self, path: str, value: Any) -> None:
+        self.update(lambda workspace: with_value(workspace, path, value))
+
+    def choose(self, name: str, value: Any) -> None:
+        self.set("view.choices", with_entry(self.workspace.view.choices, name, value))
+
+    def chosen(self, name: str) -> Any:
+        return dict(self.workspace.view.choices).get(name)
+
+    def undo(self) -> None:
+        self._step(self.past, self.future)
+
+    def redo(self) -> None:
+        self._step(self.future, self.past)
+
+    def _step(self, source: list[Workspace], target: list[Workspace]) -> None:
+        if source:
+            target.append(self.workspace)
+            restored = source.pop()
+            same_table = restored.data.source.name == self.workspace.data.source.name
+            self.workspace = replace(restored, view=self.workspace.view) if same_table else restored
+
+    def restore(self, workspace: Workspace, files: Files) -> None:
+        """Take a saved workspace. Its uploads may be asked for afterwards."""
+        self.files |= files
+        try:
+            self._adopt(workspace)
+        except MissingUpload:
+            self.workspace = workspace
+
+    def keep(self, name: str, data: bytes) -> Source:
+        """Hold an upload. Earlier ones stay for undo, until together they pass the limit for one file."""
+        limits = dashboard_limits()
+        limits.check("file_bytes", len(data))
+        if sum(map(len, self.files.values())) + len(data) > limits.file_bytes:
+            needed = {source.digest for source in self.workspace.uploads}
+            self.files, self.refused = {digest: held for digest, held in self.files.items() if digest in needed}, None
+            for history in (self.past, self.future):
+                history[:] = [old for old in history if all(source.digest in needed for source in old.uploads)]
+        source = Source.of(name, data)
+        self.files[str(source.digest)] = data
+        return source
+
+    def open_file(self, name: str, data: bytes) -> None:
+        """A table, a project or a model, whichever the file is."""
+        with self.attempt():
+            if is_project(data):
+                self.restore(*from_project(data, dashboard_limits()))
+            elif name.lower().endswith(".json"):
+                self.open_model(name, data)
+            else:
+                self.open_table(Workspace(DataSettings(self.keep(name, data))))
+
+    def open_table(self, workspace: Workspace) -> None:
+        self.refused = workspace
+        with self.attempt():
+            self._adopt(with_defaults_for_table(self.lab(workspace)))
+            self.refused = None
+
+    def open_model(self, name: str, data: bytes) -> None:
+        with self.attempt():
+            self._adopt(replace(self.workspace, model_file=self.keep(name, data)))
+            self.choose("model", "Model file")
+
+    def supply(self, wanted: Source, name: str, data: bytes) -> None:
+        with self.attempt():
+            if digest_of(data) != wanted.digest:
+                raise Problem(f"{quoted(name)} is not the file that this view was made with: its content differs.")
+            self.files[str(wanted.digest)] = data
+
+
+def session() -> Session:
+    if "splitlab" not in st.session_state:
+        st.session_state["splitlab"] = Session()
+    return st.session_state["splitlab"]

@@ -1,0 +1,154 @@
+"""The cut studio."""
+
+from typing import Any
+
+import streamlit as st
+from msgspec.structs import replace
+
+from engine.cuts import MAX_CUTS
+from engine.cuts.analysis import mdl_cuts
+from engine.distributions import histogram
+from splitlab import binning, markup, widgets
+from splitlab.charts import cuts as charts
+from splitlab.components import cut_editor
+from splitlab.palette import class_colours
+from splitlab.problems import counted
+from splitlab.profile import Profile
+from splitlab.session import session
+from splitlab.setups import tree_setup
+from splitlab.workspace import with_entry, with_value
+
+_LISTED_COLUMNS = 60
+
+
+def _set_cuts(name: str, cuts: int | tuple[float, ...]) -> None:
+    settings = session().workspace.cuts
+    session().set("cuts.columns", with_entry(settings.columns, name, None if cuts == settings.count else cuts))
+
+
+def editor(profile: Profile, name: str) -> None:
+    points = profile.cuts(name).points
+
+    def move(index: int, to: float) -> None:
+        moved = tuple(sorted({*points[:index], to, *points[index + 1 :]}))
+        _set_cuts(name, moved)
+        session().choose("moving", moved.index(to))
+
+    def show_bin(index: int) -> None:
+        session().choose("bin", index)
+        session().choose("cuts tab", "Rows of a bin")
+
+    cut_editor(
+        *histogram(profile.ordered(name)), class_colours(profile.dataset.classes), points, profile.optimal_cuts(name, len(points)).points,
+        step=binning.drag_step(profile, name), is_date=profile.dataset.roles[name] == "date", on_move=move, on_bin=show_bin,
+    )  # fmt: skip
+
+
+def controls(profile: Profile, name: str) -> None:
+    column, points, state = profile.encoded(name)[0], profile.cuts(name).points, session()
+    widgets.controlled(
+        st.slider,
+        "Number of cuts",
+        "n cuts",
+        len(points),
+        lambda count: _set_cuts(name, count),
+        min_value=1,
+        max_value=MAX_CUTS,
+    )
+    widgets.controlled(
+        st.text_input, "Cuts: drag the lines, or type", "typed cuts", binning.show_points(column, points),
+        lambda text: state.update(lambda w: with_value(w, "cuts.columns", with_entry(w.cuts.columns, name, binning.parse_points(column, text)))),
+        help="A cut at c separates x ≤ c from x > c. Typed cuts stay exactly as typed.",
+    )  # fmt: skip
+    by_hand = isinstance(dict(profile.lab.workspace.cuts.columns).get(name), tuple)
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("Reset to optimal", disabled=not by_hand, on_click=_set_cuts, args=(name, len(points)))
+        with st.popover("All columns"):
+            widgets.setting(
+                widgets.switch, "Impurity", "cuts.criterion", options=["gini", "entropy"], format_func=str.capitalize
+            )
+            widgets.setting(
+                st.slider, "Cuts for columns that you have not changed", "cuts.count", min_value=1, max_value=MAX_CUTS
+            )
+    suggested = len(profile.lab.cached(("mdl", name), lambda: mdl_cuts(profile.ordered(name))))
+    st.caption(
+        f"Fayyad and Irani's MDL rule suggests **{counted(suggested, 'cut') if suggested else 'no cut'}**: more would cost more bits to describe than they save."
+    )
+    if len(points) == len(profile.ordered(name).values) - 1 and not by_hand:
+        st.caption("Every gap between this column's values has a cut.")
+
+
+def figures(profile: Profile, name: str, slot: Any, *, validated: bool) -> None:
+    """The tree's score takes longest, so the row is drawn first without it."""
+    lab, cuts = profile.lab, profile.cuts(name)
+    settings = lab.workspace.cuts
+    excess = cuts.impurity - profile.optimal_cuts(name, len(cuts.points)).impurity
+    tree = replace(lab.workspace.tree, c45_on_cuts=True, id3_on_cuts=True, edits=())
+    score, change = "…", ""
+    if validated:
+        optimal = replace(
+            settings, columns=with_entry(settings.columns, name, profile.optimal_cuts(name, len(cuts.points)).points)
+        )
+        now = lab.quick_score(tree_setup(tree, settings))
+        by_hand = isinstance(dict(settings.columns).get(name), tuple)
+        score = f"{now:.1%}"
+        change = (
+            f"{100 * (now - lab.quick_score(tree_setup(tree, optimal))):+.1f} points against the optimal cuts; may be optimistic"
+            if by_hand
+            else ""
+        )
+    slot.html(markup.figures([
+        (f"{settings.criterion.capitalize()} of the bins", f"{cuts.impurity:.4f}", f"from {profile.ordered(name).cut_at([], settings.criterion).impurity:.4f} uncut"),
+        ("Above the optimum", f"{max(excess, 0):.4f}", "these cuts are optimal" if excess < 1e-12 else "▲ marks the optimal cuts"),
+        (f"Validation score of {tree.algorithm} on cuts", score, change),
+    ]))  # fmt: skip
+
+
+def bins(profile: Profile, name: str) -> None:
+    widgets.table(*binning.bin_table(profile, name))
+    left_out = len(profile.train) - int(profile.ordered(name).n_rows)
+    st.caption(
+        "Cuts are fitted on the training rows only."
+        + f" {counted(left_out, 'row')} with a missing value left out." * bool(left_out)
+    )
+
+
+def impurity(profile: Profile, name: str) -> None:
+    n_cuts, n_values = len(profile.cuts(name).points), len(profile.ordered(name).values)
+    moving = widgets.choice(
+        widgets.switch,
+        "Cut being moved",
+        "moving",
+        range(n_cuts),
+        format_func=lambda i: f"Cut {i + 1}",
+        label_visibility="collapsed",
+    )
+    left, right = st.columns(2) if n_cuts == 2 and n_values > 2 else (st.container(), None)
+    with left:
+        widgets.chart(charts.curve(profile, name, moving))
+    if right:
+        with right:
+            widgets.chart(charts.landscape(profile, name))
+    if n_values > (charts.LANDSCAPE_PLACES if right else charts.CURVE_PLACES):
+        st.caption(f"Drawn at an even sample of the {n_values:,} values. The optimum is exact.")
+
+
+def bin_rows(profile: Profile, name: str) -> None:
+    names = binning.bin_names(profile.encoded(name)[0], profile.cuts(name).points)
+    index = widgets.choice(st.selectbox, "Bin", "bin", range(len(names)), format_func=names.__getitem__, width=320)
+    widgets.rows(profile.train.take(binning.rows_in_bin(profile, name, index)).table())
+
+
+def all_columns(profile: Profile) -> None:
+    dataset = profile.dataset
+    with st.container(horizontal=True, gap="xsmall"):
+        widgets.table_downloads("Cut table", "cuts", lambda: binning.cut_table(profile), len(dataset.numeric))
+        widgets.table_downloads(
+            "Binned data", "binned", lambda: binning.binned_data(profile), len(dataset.train) + len(dataset.test)
+        )
+    if len(dataset.numeric) <= _LISTED_COLUMNS:
+        cuts = binning.cut_table(profile)
+        widgets.table(
+            [name.capitalize() for name in cuts],
+            [[name, points, f"{value:.4f}", placed] for name, points, value, placed in cuts.to_numpy()],
+        )

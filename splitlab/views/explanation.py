@@ -1,0 +1,128 @@
+"""Why one row gets its class: its way through a tree, or its neighbours."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from engine import KNN
+from engine.estimator import Classifier
+from engine.tree.explanation import alternatives, journey
+from engine.tree.models import TreeModel
+from engine.tree.paths import rule_of
+from engine.wording import show_rule, show_value
+from splitlab import markup, widgets
+from splitlab.charts import models as charts
+from splitlab.components import tree_viewer
+from splitlab.lab import Lab
+from splitlab.palette import class_colours
+from splitlab.problems import listed, quoted
+from splitlab.profile import Profile
+from splitlab.views.explore import images
+
+_SHOWN_COLUMNS = 12
+_SHOWN_LEAVES = 5
+
+
+def explain(lab: Lab, model: Classifier, row: pd.DataFrame, key: str, *, is_training_row: bool = False) -> None:
+    if isinstance(model, KNN):
+        _neighbours(lab, model, row, key, is_training_row)
+        return
+    chosen, probabilities = model.judge(row)
+    _verdict(model, int(chosen[0]), probabilities[0])
+    if isinstance(model, TreeModel):
+        _path(lab, model, row, key)
+
+
+def _verdict(model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
+    shares = [
+        f"{model.classes_[i]} {probabilities[i]:.0%}"
+        for i in np.argsort(-probabilities, kind="stable")[:4]
+        if probabilities[i] >= 0.005
+    ]
+    rule = "" if model.threshold is None else f"; {model.classes_[1]} needs over {model.threshold:.1%}"
+    st.html(markup.figures([("Prediction", str(model.classes_[chosen]), ", ".join(shares) + rule)]))
+
+
+def _path(lab: Lab, model: TreeModel, row: pd.DataFrame, key: str) -> None:
+    way, columns, verdicts = journey(model, row), model.columns_, model.node_classes()
+    for leaf, weight in list(way.leaves.items())[:_SHOWN_LEAVES]:
+        part = f"{weight:.0%} of the row: " * (len(way.leaves) > 1)
+        widgets.say(
+            f"{part}If {show_rule(columns, rule_of(model.path_to(leaf)))}, then {model.classes_[verdicts[leaf]]}."
+        )
+    if way.spread_by:
+        names = listed(quoted(column.name) for column in way.spread_by)
+        widgets.say(
+            f"The value of {names} is missing or was never seen in training, so the row is spread over {len(way.leaves):,} leaves, in the shares of the training rows.",
+            st.info,
+        )
+    if model.n_nodes_ > 1:
+        lit = sorted(way.nodes[:300], key=lambda node: way.leaves.get(node, 0))
+        tree_viewer(
+            model,
+            class_colours(model.classes_, lab.dataset.classes),
+            f"path-{key}",
+            selected=st.session_state.get(f"peek.{key}", 0) % model.n_nodes_ or None,
+            lit=lit,
+            height=290,
+            on_select=lambda node: st.session_state.update({f"peek.{key}": node}),
+        )
+    values = model.encode(row)[:, 0]
+    changes = [
+        [
+            "; ".join(
+                f"{columns[j].name} from {show_value(columns[j], values[j])} to {show_value(columns[j], to)}"
+                for j, to in other.changes.items()
+            ),
+            str(model.classes_[other.label]),
+        ]
+        for other in alternatives(model, row)
+    ]
+    if changes:
+        widgets.table(["Smallest changes that give another class", "Predicted then"], changes)
+
+
+def _neighbours(lab: Lab, model: KNN, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
+    own, train = model is not lab.loaded_model(), lab.dataset.train
+    if is_training_row:
+        found = model.search_among_others(train.X.index.get_indexer(row.index), model.k)
+        st.caption("The row itself is left out of its neighbours.")
+    else:
+        found = model.search(row)
+    chosen, probabilities = found.judge(model.k, model.weights, model.threshold)
+    _verdict(model, int(chosen[0]), probabilities[0])
+    if found.tied(model.k, model.weights, model.threshold)[0]:
+        st.info("The vote was a tie. It went to the tied class with the nearest member.")
+    rows, votes = found.rows[0], found.votes(model.k, model.weights)[0]
+    labels = [str(label) for label in model.classes_[found.labels[0]]]
+    is_image = own and lab.dataset.image_side is not None
+    if is_image:
+        captions = [
+            "this row",
+            *(f"{label} at {distance:.3g}" for label, distance in zip(labels, found.distances[0], strict=True)),
+        ]
+        images(Profile(lab), np.r_[model.encode(row).T, model.points_[rows]], captions, width=72)
+    shares = model.distance_shares(row, rows)
+    shown = [] if is_image else sorted(np.argsort(-shares.sum(axis=0), kind="stable")[:_SHOWN_COLUMNS])
+
+    def cells(values: np.ndarray) -> list[str]:
+        return [show_value(model.columns_[j], values[j]) for j in shown]
+
+    places = train.X.index[rows] if own else rows + 1
+    table = [
+        [str(rank), str(place), label, f"{distance:.4f}", f"{vote:.0%}", *cells(model.points_[neighbour])]
+        for rank, (place, label, distance, vote, neighbour) in enumerate(
+            zip(places, labels, found.distances[0], votes / votes.sum(), rows, strict=True), 1
+        )
+    ]
+    header = [
+        "Neighbour",
+        "Line" if own else "Row",
+        "Class",
+        "Distance",
+        "Vote",
+        *(model.columns_[j].name for j in shown),
+    ]
+    widgets.table(header, [["This row", "", "", "", "", *cells(model.encode(row)[:, 0])], *table], strong=[0])
+    if not is_image and shares.any():
+        widgets.chart(charts.distance_shares(shares, [column.name for column in model.columns_]), key=f"shares.{key}")

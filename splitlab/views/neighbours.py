@@ -1,0 +1,200 @@
+"""The neighbour studio."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from msgspec import ValidationError, convert
+from msgspec.structs import replace
+
+from engine.drawing import strokes_to_image
+from engine.evaluation.splits import sample
+from engine.knn.space import METRICS
+from splitlab import markup, widgets
+from splitlab.charts import models as charts
+from splitlab.charts.columns import SCATTER_POINTS
+from splitlab.components import drawing_pad
+from splitlab.lab import Lab
+from splitlab.profile import Profile
+from splitlab.regions import decision_regions
+from splitlab.searches import Search, scored_search
+from splitlab.session import session
+from splitlab.setups import SCALE_NAMES
+from splitlab.views.explanation import explain
+from splitlab.views.explore import class_legend
+from splitlab.views.scores import accuracy_figures
+from splitlab.views.typed_row import typed_row
+from splitlab.workspace import KnnSetup
+
+_LISTED_ROWS = 500
+_MOST_PEN_POINTS = 1000
+# Twelve searches of a table this large start without being asked for.
+_QUICK_PRODUCTS = 4e8
+
+
+def controls(lab: Lab) -> None:
+    most = scored_search(lab).most
+    if most > 1:
+        widgets.controlled(
+            st.slider,
+            "k: how many neighbours vote",
+            "knn.k",
+            lab.knn().k,
+            lambda k: session().set("knn.k", k),
+            min_value=1,
+            max_value=most,
+        )
+    widgets.setting(widgets.switch, "Scaling", "knn.scale", options=list(SCALE_NAMES), format_func=SCALE_NAMES.get)
+    left, right = st.columns(2)
+    with left:
+        widgets.setting(st.selectbox, "Metric", "knn.metric", options=METRICS, format_func=str.capitalize)
+    with right:
+        widgets.setting(
+            st.selectbox,
+            "Votes",
+            "knn.weights",
+            options=["uniform", "distance"],
+            format_func={"uniform": "Equal", "distance": "By distance"}.get,
+        )
+
+
+def suggestion(lab: Lab) -> None:
+    best = Search(lab, lab.workspace.knn, "training").best_k()
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button(
+            f"Use the suggested k = {best}",
+            disabled=best == lab.knn().k,
+            on_click=session().set,
+            args=("knn.k", best),
+            help="The best by leave-one-out on the training rows. Test rows play no part.",
+        )
+        widgets.download("Download JSON, with all training rows", "knn.json", lab.knn().to_json)
+
+
+def accuracy(lab: Lab) -> None:
+    validation, scored, k = Search(lab, lab.workspace.knn, "training"), scored_search(lab), lab.knn().k
+    figures = accuracy_figures(lab, scored.scores(), scored.rows(), "Leave-one-out accuracy")
+    if scored.part == "test":
+        figures.append(("Leave-one-out on training rows", f"{validation.accuracy_by_k()[k - 1]:.1%}", ""))
+    st.html(markup.figures(figures))
+    widgets.chart(
+        charts.accuracy_by_k(validation.accuracy_by_k(), scored.accuracy_by_k() if scored.part == "test" else None, k),
+        key="accuracy by k",
+    )
+    if len(validation.rows()) < len(validation.all_rows):
+        st.caption(
+            f"Leave-one-out is scored on a sample of {len(validation.rows()):,} rows, each against all {len(validation.all_rows):,}."
+        )
+
+
+def one_row(lab: Lab) -> None:
+    search, model = scored_search(lab), lab.knn()
+    scores, rows = search.scores(), search.rows()
+    kinds = [
+        "A test row" if search.part == "test" else "A training row",
+        *["A mistake"] * bool(len(scores.mistakes)),
+        "Type a row",
+    ]
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        kind = widgets.choice(widgets.switch, "Row", "row kind", kinds, label_visibility="collapsed")
+        if kind == "Type a row":
+            row = typed_row(lab, model)
+        else:
+            positions = (scores.mistakes if kind == "A mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
+            lines, classes = rows.X.index, scores.classes
+            names = {
+                p: f"Line {lines[p]}: {classes[scores.actual[p]]}"
+                + f", predicted {classes[scores.predicted[p]]}" * bool(scores.actual[p] != scores.predicted[p])
+                for p in positions
+            }
+            row = rows.X.iloc[[widgets.choice(st.selectbox, "Which", "which row", positions, format_func=names.get)]]
+    with right:
+        explain(lab, model, row, "knn row", is_training_row=search.part == "training" and kind != "Type a row")
+
+
+def draw(lab: Lab) -> None:
+    side, X = lab.dataset.image_side, lab.dataset.train.X
+    assert side is not None
+    try:
+        strokes = [
+            stroke for stroke in convert(session().chosen("strokes") or [], list[list[tuple[int, int]]]) if stroke
+        ]
+    except ValidationError:
+        strokes = []
+    left, right = st.columns([1, 3])
+    with left:
+        drawing_pad(strokes, lambda drawn: session().choose("strokes", drawn))
+    with right:
+        if not strokes or sum(map(len, strokes)) > _MOST_PEN_POINTS:
+            st.caption("Draw one digit, with the mouse or a finger. It is centred and scaled like the training images.")
+            return
+        images = np.nan_to_num(X.iloc[sample(len(X), 500)].to_numpy(float)).reshape(-1, side, side)
+        explain(
+            lab, lab.knn(), pd.DataFrame(strokes_to_image(strokes, images).reshape(1, -1), columns=X.columns), "drawn"
+        )
+
+
+def region_columns(lab: Lab) -> list[str]:
+    return [name for name in Profile(lab).best_numeric() if lab.dataset.roles[name] == "number"]
+
+
+def regions(lab: Lab) -> None:
+    profile, names = Profile(lab), region_columns(lab)
+    if len(names) < 2:
+        st.caption("Regions need two numeric columns whose values vary.")
+        return
+    with st.container(horizontal=True):
+        across = widgets.choice(st.selectbox, "Across", "across", names, width=260)
+        up = widgets.choice(st.selectbox, "Up", "up", [name for name in names if name != across], width=260)
+    class_legend(profile)
+    models = {"KNN": (KnnSetup(lab.workspace.knn), lab.knn()), lab.workspace.tree.algorithm: (lab.setup, lab.tree())}
+    for cell, (title, (setup, model)) in zip(st.columns(2), models.items(), strict=True):
+        with cell:
+            st.markdown(f"**{title}**")
+            found = lab.cached(
+                ("regions", setup, lab.threshold, across, up), partial(decision_regions, model, lab.dataset, across, up)
+            )
+            widgets.chart(charts.regions(profile, found, across, up), key=f"regions.{title}")
+    others = "The models use all their columns: the others are held at their median or commonest value, so a dot can lie on another colour and still be predicted rightly. "
+    st.caption(
+        others * (len(lab.dataset.features) > 2)
+        + "Dots are training rows"
+        + f", a sample of {SCATTER_POINTS:,}" * (len(profile.train) > SCATTER_POINTS)
+        + "."
+    )
+
+
+def scaling_and_metric(lab: Lab) -> None:
+    knn, train = lab.workspace.knn, lab.dataset.train
+    if train.X.size * len(train) > _QUICK_PRODUCTS and session().chosen("all metrics") != hash(train.X.shape):
+        st.button(
+            "Search under every scaling and metric",
+            on_click=session().choose,
+            args=("all metrics", hash(train.X.shape)),
+            help="Twelve searches of a large table take a while.",
+        )
+        return
+    parts = (
+        {"training": "Leave-one-out on the training rows: choose by these", "test": "Test rows"}
+        if len(lab.dataset.test)
+        else {"training": "Leave-one-out"}
+    )
+    for cell, (part, title) in zip(st.columns(2), parts.items(), strict=False):
+        with cell, widgets.progress("Searching…") as progress:
+            table = []
+            for metric in METRICS:
+                searches = [
+                    Search(lab, replace(knn, metric=metric, scale=scale), "test" if part == "test" else "training")
+                    for scale in SCALE_NAMES
+                ]
+                table.append(
+                    [
+                        metric.capitalize(),
+                        *(f"{len(s.scores().mistakes):,} errors ({s.scores().accuracy:.1%})" for s in searches),
+                    ]
+                )
+                progress(len(table), len(METRICS))
+            st.markdown(f"**{title}** (k = {lab.knn().k})")
+            widgets.table(["Metric", "Min-max", "Standard", "No scaling"], table, strong=[METRICS.index(knn.metric)])

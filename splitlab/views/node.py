@@ -1,0 +1,147 @@
+"""The node inspector, and steering."""
+
+import numpy as np
+import streamlit as st
+
+from engine import Edit
+from engine.tree.inspection import Inspector, NodeReport, show_test
+from engine.tree.models import TreeModel
+from engine.tree.paths import rule_of
+from engine.tree.routing import Flow, fitted_router
+from engine.tree.worked import worked_split
+from engine.wording import show_rule, show_value, show_weight
+from splitlab import markup, widgets
+from splitlab.binning import parse_point
+from splitlab.changes import with_edit
+from splitlab.dataset import Rows
+from splitlab.lab import Lab
+from splitlab.session import session
+
+_SHOWN_CANDIDATES = 60
+
+
+def report_on(lab: Lab, node: int) -> NodeReport:
+    return lab.cached(
+        ("report", lab.setup, node), lambda: Inspector(lab.tree(), lab.growth(lab.setup).examples).report(node)
+    )
+
+
+def _reaching(lab: Lab, rows: Rows, node: int) -> Flow:
+    model, is_test = lab.tree(), rows is lab.dataset.test
+    values = (
+        lab.cached(
+            ("test values", lab.setup.tree.algorithm, lab.setup.tree.on_cuts, lab.setup.cuts),
+            lambda: model.branch_values(rows.X),
+        )
+        if is_test
+        else lab.growth(lab.setup).examples.values
+    )
+    return fitted_router(model.tree_, values).to_node(Flow.at_root(len(rows)), node)
+
+
+def summary(model: TreeModel, node: int, lab: Lab | None) -> None:
+    """The rule and the class counts. `lab` is None for a model without its rows."""
+    rule = show_rule(model.columns_, rule_of(model.path_to(node))) if node else "The root: all rows"
+    outcome = f" → {model.classes_[model.node_classes()[node]]}" * bool(model.tree_.is_leaf[node])
+    st.html(f'<b class="splitlab-rule">{markup.escape(rule + outcome)}</b>')
+    columns = {"Training": dict(zip(model.classes_.tolist(), model.tree_.counts[node], strict=True))}
+    if lab and len(test := lab.dataset.test):
+        flow = _reaching(lab, test, node)
+        counts = np.bincount(test.labels[flow.rows], flow.weights, len(lab.dataset.classes))
+        columns["Test"] = dict(zip(lab.dataset.classes.tolist(), counts, strict=True))
+    present = sorted({label for counts in columns.values() for label, count in counts.items() if count > 0})
+    with st.container(height=150 if len(present) > 5 else "content", border=False):
+        widgets.table(
+            ["Class", *columns],
+            [[str(label), *(show_weight(counts.get(label, 0)) for counts in columns.values())] for label in present],
+        )
+
+
+def reasons(lab: Lab, node: int) -> None:
+    report = report_on(lab, node)
+    gini = lab.tree().rules().criterion == "gini"
+    for sentence in report.story:
+        widgets.remark(sentence)
+    if lab.tree().rules().is_pure(lab.tree().tree_.counts[node]) and report.split is None:
+        return
+    rows = [
+        [
+            show_test(c.column, c.threshold),
+            *(f"{value:.3f}" if c.possible else "" for value in (c.gain, c.split_information, c.gain_ratio)),
+            c.verdict,
+        ]
+        for c in report.candidates[:_SHOWN_CANDIDATES]
+    ]
+    chosen = [0] if rows and rows[0][-1] == "chosen" else []
+    widgets.table(["Candidate", "Gini drop" if gini else "Gain", "Split info", "Ratio", "Verdict"], rows, strong=chosen)
+    if len(report.candidates) > len(rows):
+        st.caption(
+            f"The best {len(rows)} of {len(report.candidates):,} columns. The worked solution under Export has them all."
+        )
+
+
+def working(lab: Lab, node: int) -> None:
+    split = report_on(lab, node).split
+    if split is None:
+        st.caption("This leaf was never split, so there is nothing to work out.")
+        return
+    if lab.tree().tree_.is_leaf[node]:
+        st.caption("The split that was removed here:")
+    lines = "\n".join(worked_split(split, lab.tree().rules().criterion))
+    st.html(f'<pre class="splitlab-working">{markup.escape(lines)}</pre>')
+
+
+def rows(lab: Lab, node: int) -> None:
+    parts = {"Training": lab.dataset.train, "Test": lab.dataset.test}
+    part = parts[
+        widgets.choice(
+            widgets.switch,
+            "Rows",
+            "node rows",
+            [name for name in parts if len(parts[name])],
+            label_visibility="collapsed",
+        )
+    ]
+    flow = _reaching(lab, part, node)
+    flow = flow[np.argsort(flow.rows)]
+    frame = part.take(flow.rows[:1000]).table()
+    if flow.weights is not None:
+        frame.insert(0, "share of the row", flow.weights[:1000].round(3), allow_duplicates=True)
+    st.caption(f"{len(flow):,} rows reach this node.")
+    widgets.rows(frame)
+
+
+def steering(lab: Lab, node: int) -> None:
+    model, state = lab.tree(), session()
+    path, candidates = (
+        model.path_to(node),
+        {c.column.name: c for c in report_on(lab, node).candidates if c.column.n_branches > 1},
+    )
+    if not candidates or not model.tree_.weight[node]:
+        st.caption("No training row reaches this node, so it cannot be split.")
+        return
+    left, right = st.columns([3, 2])
+    name = left.selectbox("Split on", list(candidates), key=f"force.{hash(path)}")
+    column, best = candidates[name].column, candidates[name].threshold
+    key = f"force.{hash(path)}.{name}"
+    if column.has_thresholds:
+        right.text_input("At", "" if best is None else show_value(column, best), key=key)
+
+    def force() -> None:
+        state.update(
+            lambda workspace: with_edit(
+                workspace,
+                Edit(path, name, parse_point(column, st.session_state[key]) if column.has_thresholds else None),
+            )
+        )
+
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("Force this split", on_click=force, type="primary")
+        st.button(
+            "Make it a leaf",
+            disabled=bool(model.tree_.is_leaf[node]),
+            on_click=state.update,
+            args=(lambda workspace: with_edit(workspace, Edit(path)),),
+        )
+        st.button("Reset all edits", disabled=not model.edits, on_click=state.set, args=("tree.edits", ()))
+    st.caption("The tree regrows below a forced split, and pruning never removes it.")

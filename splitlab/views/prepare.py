@@ -1,0 +1,106 @@
+"""The Data page's preparation steps."""
+
+from typing import get_args
+
+import streamlit as st
+
+from engine.inputs import kind_of
+from splitlab import widgets
+from splitlab.changes import with_step, without_step
+from splitlab.lab import Lab
+from splitlab.preparation import cell_changes
+from splitlab.session import session
+from splitlab.workspace import Comparison, DropRepeats, Filter, Merge, Rename, Step
+
+_EDITABLE_CELLS = 10_000
+_LISTED_VALUES = 1000
+
+
+def steps(lab: Lab) -> None:
+    for index, report in enumerate(lab.prepared.reports):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            widgets.say(f"Step {index + 1}: {report}.")
+            st.button(
+                "Undo this step",
+                key=f"step.{index}",
+                on_click=session().update,
+                args=(lambda w, i=index: without_step(w, i),),
+            )
+    forms = {
+        "Drop repeats": _drop_repeats,
+        "Filter": _filter,
+        "Rename": _rename,
+        "Merge": _merge,
+        "Edit cells": _edit_cells,
+    }
+    kind = widgets.choice(widgets.switch, "Add a step", "step", list(forms))
+    forms[kind](lab)
+
+
+def _button(lab: Lab, label: str, step: Step, *, ready: bool = True) -> None:
+    st.button(label, disabled=not ready, on_click=session().update, args=(lambda _: with_step(lab, step),))
+
+
+def _values(lab: Lab, name: str) -> list[str]:
+    return sorted(lab.prepared.frame[name].value_counts().index[:_LISTED_VALUES])
+
+
+def _drop_repeats(lab: Lab) -> None:
+    st.caption("Keeps the first of rows that are equal in every column, identifiers aside.")
+    _button(lab, "Drop repeated rows", DropRepeats())
+
+
+def _filter(lab: Lab) -> None:
+    frame = lab.prepared.frame
+    first, second, third = st.columns(3)
+    name = first.selectbox("Keep rows where", list(frame))
+    is_text = kind_of(frame[name]) == "category"
+    comparison = second.selectbox(
+        "Comparison", [c for c in get_args(Comparison) if not (is_text and c.startswith("is at"))]
+    )
+    values: list[str] = []
+    if comparison != "is not missing" and not comparison.startswith("is at"):
+        values = third.multiselect("Values", _values(lab, name) if is_text else [], accept_new_options=True)
+    elif comparison != "is not missing":
+        values = [text] if (text := third.text_input("Value").strip()) else []
+    st.caption("A filter only chooses rows to learn from. It never applies when predicting.")
+    _button(
+        lab,
+        "Filter rows",
+        Filter(name, comparison, tuple(values)),
+        ready=bool(values) or comparison == "is not missing",
+    )
+
+
+def _rename(lab: Lab) -> None:
+    first, second = st.columns(2)
+    name = first.selectbox("Column", list(lab.prepared.frame))
+    new = second.text_input("New name").strip()
+    st.caption("Models remember the old name, so the raw file still predicts.")
+    _button(lab, "Rename column", Rename(name, new), ready=bool(new))
+
+
+def _merge(lab: Lab) -> None:
+    names = [name for name, column in lab.prepared.frame.items() if kind_of(column) == "category"]
+    if not names:
+        st.caption("No column has categories. Make one a category under Columns first.")
+        return
+    first, second, third = st.columns(3)
+    name = first.selectbox("Column", names)
+    values = second.multiselect("Categories", _values(lab, name))
+    into = third.text_input("Merged name").strip()
+    st.caption("Models remember the merge, so the raw file still predicts.")
+    _button(lab, "Merge categories", Merge(name, tuple(values), into), ready=bool(values and into))
+
+
+def _edit_cells(lab: Lab) -> None:
+    frame = lab.prepared.frame
+    if frame.size > _EDITABLE_CELLS:
+        st.caption(
+            f"Cells can be edited in tables of up to {_EDITABLE_CELLS:,} cells. Edit a larger one in a spreadsheet."
+        )
+        return
+    frame = frame.astype({name: float for name in frame if kind_of(frame[name]) == "number"})
+    edited = st.data_editor(frame, key=f"cells.{hash(lab.workspace.data)}", height=300, disabled=["_index"])
+    step = cell_changes(frame, edited)
+    _button(lab, "Keep these edits", step, ready=bool(step.changes))

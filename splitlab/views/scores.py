@@ -1,0 +1,81 @@
+"""Scores, and the way from a confusion matrix to its rows and their explanations."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from engine.estimator import Classifier
+from engine.evaluation.metrics import Scores
+from splitlab import widgets
+from splitlab.components import confusion_matrix
+from splitlab.dataset import Rows
+from splitlab.lab import Lab
+from splitlab.problems import counted
+from splitlab.profile import Profile
+from splitlab.session import session
+from splitlab.views.explanation import explain
+
+Figure = tuple[str, str, str]
+
+
+def accuracy_figures(lab: Lab, scores: Scores, rows: Rows, without_test_rows: str) -> list[Figure]:
+    errors = f"{counted(len(scores.mistakes), 'error')} in {len(rows):,}"
+    if not len(lab.dataset.test):
+        return [(without_test_rows, f"{scores.accuracy:.1%}", errors)]
+    figures = [("Test accuracy", f"{scores.accuracy:.1%}", errors + " sampled" * (len(rows) < len(lab.dataset.test)))]
+    if (fresh := Profile(lab).fresh_scores(scores, rows)) is not None:
+        n = len(fresh.actual)
+        figures.append(("On rows unlike any in training", f"{fresh.accuracy:.1%}" if n else "none", f"{n:,} rows"))
+    return figures
+
+
+def repeats_advice(lab: Lab, scores: Scores, rows: Rows) -> None:
+    fresh = Profile(lab).fresh_scores(scores, rows)
+    if fresh is None or len(fresh.actual) > 0.98 * len(rows):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            f"{1 - len(fresh.actual) / len(rows):.0%} of the test rows repeat a training row, which can flatter the test score."
+        )
+        st.button("Keep identical rows together", on_click=session().set, args=("data.split.method", "grouped"))
+
+
+def cautions(lab: Lab) -> None:
+    for text in Profile(lab).cautions():
+        widgets.say(text, st.warning)
+
+
+def confusion(
+    lab: Lab, scores: Scores, rows: Rows, name: str, model: Callable[[], Classifier], *, trained_on_rows: bool
+) -> None:
+    """`model` explains a row. With `trained_on_rows`, the scores came from models that had not seen them, but it has."""
+    n, cell = len(scores.classes), session().chosen(name)
+    cell = (
+        list(cell) if isinstance(cell, list | tuple) and len(cell) == 2 and all(i in range(n) for i in cell) else None
+    )
+    left, right = st.columns(2) if n <= 12 else (st.container(), st.container())
+    with left:
+        confusion_matrix(
+            scores.classes,
+            scores.confusion,
+            f"matrix-{name}",
+            cell,
+            lambda picked: session().choose(name, tuple(picked)),
+        )
+    found = scores.cell(*cell) if cell else []
+    if cell is None or not len(found):
+        right.caption("Click a cell to see its rows.")
+        return
+    with right:
+        widgets.remark(
+            f"{counted(len(found), 'row')} of {scores.classes[cell[0]]} predicted as {scores.classes[cell[1]]}. Pick one to see why."
+        )
+        picked = widgets.rows(rows.take(found).table(), f"{name}.{cell}", height=200)
+    row: pd.DataFrame = rows.X.iloc[[found[picked]]]
+    st.markdown(f"**Why line {row.index[0]} gets its class**")
+    if trained_on_rows:
+        st.caption(
+            "This is the model fitted on all the training rows. The one that was scored had not seen this row, and may have differed."
+        )
+    explain(lab, model(), row, name, is_training_row=trained_on_rows)
