@@ -4,6 +4,7 @@ import html
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pydot
@@ -79,7 +80,7 @@ def to_dot(model: TreeModel, colours: Sequence[str]) -> str:
     graph.set_node_defaults(shape="box", style='"rounded,filled"', fillcolor="white", fontname="Helvetica")
     graph.set_edge_defaults(fontname="Helvetica")
     for card in cards(model, range(len(model.tree_))):
-        fill = {} if card.n_children else {"fillcolor": f'"{colours[card.label]}55"'}
+        fill: dict[str, Any] = {} if card.n_children else {"fillcolor": f'"{colours[card.label]}55"'}
         graph.add_node(
             pydot.Node(
                 f"n{card.node}", label=label(card.title, card.rows + " (edited)" * (card.node in edited)), **fill

@@ -1,6 +1,6 @@
 """Controls tied to the workspace, and displays that keep users' text literal."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -69,7 +69,7 @@ def choices(label: str, name: str, among: Sequence[str], default: Sequence[str],
     )
 
 
-def tabs(name: str, contents: dict[str, Callable[[], None]]) -> None:
+def tabs(name: str, contents: Mapping[str, Callable[[], object]]) -> None:
     """Only the open tab runs."""
     key, labels = f"view.{name}", list(contents)
     wanted = session().chosen(name) if session().chosen(name) in labels else labels[0]

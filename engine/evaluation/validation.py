@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import stratified_folds
 from engine.inputs import as_inputs, encode_labels, take_rows
 from engine.tree.models import C45
+
+Model = TypeVar("Model", bound=Classifier)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class _Folds:
             yield (take_rows(self.X, train), self.y[train]), (take_rows(self.X, test), self.y[test])
 
 
-def _fresh(model: Classifier, y: Array) -> Classifier:
+def _fresh(model: Model, y: Array) -> Model:
     # A fold can lose a rare class, and a threshold needs both.
     return model.clone(threshold=None) if model.threshold is not None and (y == y[0]).all() else model.clone()
 
@@ -124,8 +126,7 @@ def pruning_curve(
         base = _fresh(model, train[1])
         growth = model.grow(*train)
         for point, confidence in enumerate(confidences):
-            settings = base.get_params() | {"prune": confidence is not None, "confidence": confidence or 0.25}
-            pruned = C45(**settings).finish(growth)
+            pruned = base.clone(prune=confidence is not None, confidence=confidence or 0.25).finish(growth)
             correct[run, point], leaves[run, point] = pruned.score(*test) * len(test[1]), pruned.n_leaves_
             if progress:
                 progress(run * len(confidences) + point + 1, correct.size)

@@ -44,27 +44,24 @@ class ValueCounts:
 Batch = Callable[[], ValueCounts]
 
 
+def rank_columns(columns: Sequence[Column], values: Array) -> tuple[Array, list[Array]]:
+    """(each value's rank in its column, with missing last; each column's distinct values)"""
+    ranks = np.empty(values.shape, np.int32)
+
+    def rank(j: int) -> Array:
+        if columns[j].has_thresholds:
+            return _rank(values[j], ranks[j])
+        ranks[j] = np.fmin(values[j], columns[j].n_branches)
+        return np.arange(columns[j].n_branches)
+
+    return ranks, map_threads(rank, range(len(columns)), threaded=values.shape[1] > 20_000)
+
+
 class RankedColumns:
-    """Columns with each value replaced by its rank, ordered so that those counted alike are neighbours.
+    """`ranks` is (columns, rows). A column's width is its number of values, and one more for missing."""
 
-    `distinct` gives each column's sorted values, if they are known beforehand; a value between two of
-    them takes the rank of the higher.
-    """
-
-    def __init__(self, columns: Sequence[Column], values: Array, distinct: Sequence[Array] | None = None) -> None:
-        self.ranks = np.empty(values.shape, np.int32)
-
-        def rank(j: int) -> Array:
-            known = distinct[j] if distinct else None if columns[j].has_thresholds else np.arange(columns[j].n_branches)
-            if known is None:
-                return _rank(values[j], self.ranks[j])
-            index = known.searchsorted(values[j]) if columns[j].has_thresholds else values[j]
-            self.ranks[j] = np.where(np.isnan(values[j]), len(known), index)
-            return known
-
-        self.distinct = map_threads(rank, range(len(columns)), threaded=values.shape[1] > 20_000)
-        self.widths = np.array([len(known) + 1 for known in self.distinct])
-        numeric = np.array([column.has_thresholds for column in columns])
+    def __init__(self, ranks: Array, widths: Array, numeric: Array) -> None:
+        self.ranks, self.widths = ranks, widths
         few = self.widths <= _FEW_VALUES
         self._by_kind = [np.flatnonzero(kind) for kind in (~numeric, numeric)]
         self._by_width = [np.flatnonzero(kind & size) for kind in (~numeric, numeric) for size in (few, ~few)]
@@ -79,7 +76,7 @@ class RankedColumns:
     def count(self, nodes: Array, columns: Array, flow: Flow, labels: Array, n_classes: int) -> ValueCounts:
         offsets = np.append(0, self.widths[columns].cumsum())
         n_cells = len(nodes) * int(offsets[-1])
-        ranks = np.empty((len(columns), len(flow)), np.int32)
+        ranks: Array = np.empty((len(columns), len(flow)), np.int32)
         if len(flow) < 2048:
             self.ranks.take(columns[:, None] * self.ranks.shape[1] + flow.rows, out=ranks, mode="clip")
         else:

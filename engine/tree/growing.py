@@ -19,7 +19,7 @@ from engine.tree.choosing import (
     score_categories,
     score_thresholds,
 )
-from engine.tree.counting import Batch, RankedColumns, level_batches
+from engine.tree.counting import Batch, RankedColumns, level_batches, rank_columns
 from engine.tree.routing import Flow, Router
 from engine.tree.structure import Tree
 
@@ -146,10 +146,12 @@ class Examples:
         self.columns, self.labels, self.n_classes = columns, labels, n_classes
         self.values = np.ascontiguousarray(values)
         self.has_missing = bool(np.isnan(self.values).any())
-        self.ranked = RankedColumns(columns, self.values)
+        ranks, self.distinct = rank_columns(columns, self.values)
+        widths = np.array([len(known) + 1 for known in self.distinct])
+        self.ranked = RankedColumns(ranks, widths, np.array([column.has_thresholds for column in columns]))
 
     def chooser(self, rules: Rules) -> Chooser:
-        return Chooser(rules, self.columns, self.ranked.distinct, len(self.labels))
+        return Chooser(rules, self.columns, self.distinct, len(self.labels))
 
     def router(self, tree: Tree) -> Router:
         return Router(tree, self.values, has_missing=self.has_missing)

@@ -84,7 +84,7 @@ class Inspector:
 
     def report(self, node: int) -> NodeReport:
         stage, slot = int(self.history.stage[node]), int(self.history.slot[node])
-        pruning, columns = self.history.stages[stage].pruning, self.examples.columns
+        pruning = self.history.stages[stage].pruning
         grown, origin = pruning.grown, int(pruning.origin[slot])
         flow, counts = self._rows_when_grown(stage, origin), grown.counts[[origin]]
         by_hand = stage > 0 and slot == 0

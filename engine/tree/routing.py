@@ -68,7 +68,8 @@ class Router:
         self.tree, self.has_missing, self.shares = tree, has_missing, shares
         by_row = values.flags.f_contiguous and not values.flags.c_contiguous
         self.cells = values.ravel("F" if by_row else "C")
-        self.row_stride, self.column_stride = (len(values), 1) if by_row else (1, values.shape[1])
+        self.row_stride: int = len(values) if by_row else 1
+        self.column_stride: int = 1 if by_row else values.shape[1]
         self.is_leaf, self.multiway = np.empty((2, len(tree)), bool)
         self.offset, self.first = np.empty((2, len(tree)), np.intp)
         self.any_multiway = False
@@ -116,7 +117,7 @@ class Router:
 
     def to_leaves(self, flow: Flow) -> Flow:
         """Move every row to its leaves. The order of the rows is not kept."""
-        arrived = []
+        arrived: list[Flow] = []
         while True:
             for _ in range(1 if self.has_missing else _STEPS_BETWEEN_SWEEPS):
                 flow = self.step(flow)

@@ -71,12 +71,12 @@ def bars(
 ) -> go.Figure:
     trace = {
         "type": "bar", "orientation": "h", "y": list(range(len(labels))), "x": values, "hoverinfo": "skip",
-        "marker": {"color": colours or ACCENT}, "text": [format(value, number_format) for value in values], "textposition": "auto",
+        "marker": {"color": colours or ACCENT}, "text": [format(value, number_format) for value in values], "textposition": "outside", "cliponaxis": False,
     }  # fmt: skip
     return figure(
         [trace],
         min(60 + 26 * len(labels), 900),
-        axis(title, tickformat=number_format),
+        axis(title, tickformat=number_format, range=[0, 1.25 * max(values)]),
         named_axis(labels, autorange="reversed"),
     )
 
@@ -97,7 +97,8 @@ def class_points(profile: Profile, across: str, up: str, size: float = 6) -> lis
 
 def scatter_matrix(profile: Profile, names: list[str]) -> go.Figure:
     """The lower triangle, as SVG: plotly's own matrix needs WebGL."""
-    n, traces, layout = len(names) - 1, [], {}
+    n, traces = len(names) - 1, []
+    layout: Spec = {}
     for place in range(n):
         suffix, span = str(place + 1) if place else "", [place / n + 0.012, (place + 1) / n - 0.012]
         layout[f"xaxis{suffix}"] = scale_axis(profile.encoded(names[place])[0]) | {

@@ -41,7 +41,8 @@ class ColumnReader:
             column = column.cast(pa.string())
             self.decimal, self.doubt_points = ".", False
         elif self._plain_will_do() and self.decimal != "," and not self.doubt_points:
-            if (numbers := plain_numbers(column)) is not None:
+            numbers = plain_numbers(column)
+            if numbers is not None:
                 return _compact(numbers)
         # From here on, each distinct text is looked at once.
         encoded = pc.utf8_trim_whitespace(column.fill_null("")).combine_chunks().dictionary_encode()

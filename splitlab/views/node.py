@@ -66,7 +66,7 @@ def reasons(lab: Lab, node: int) -> None:
         return
     rows = [
         [
-            show_test(c.column, c.threshold),
+            show_test(c.column, c.threshold).replace(" <= ", " <=\xa0"),
             *(f"{value:.3f}" if c.possible else "" for value in (c.gain, c.split_information, c.gain_ratio)),
             c.verdict,
         ]

@@ -32,7 +32,7 @@ def accuracy_figures(lab: Lab, scores: Scores, rows: Rows, without_test_rows: st
 
 def repeats_advice(lab: Lab, scores: Scores, rows: Rows) -> None:
     fresh = Profile(lab).fresh_scores(scores, rows)
-    if fresh is None or len(fresh.actual) > 0.98 * len(rows):
+    if fresh is None or len(fresh.actual) > 0.95 * len(rows):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
@@ -63,8 +63,7 @@ def confusion(
             cell,
             lambda picked: session().choose(name, tuple(picked)),
         )
-    found = scores.cell(*cell) if cell else []
-    if cell is None or not len(found):
+    if cell is None or not len(found := scores.cell(*cell)):
         right.caption("Click a cell to see its rows.")
         return
     with right:

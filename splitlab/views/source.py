@@ -57,7 +57,7 @@ def picker(lab: Lab) -> None:
     state, source = session(), lab.workspace.data.source
     widgets.controlled(
         st.selectbox, "Sample", "sample", None if source.digest else source.name,
-        lambda name: name and state.update(lambda _: sample_workspace(name)),
+        lambda name: state.update(lambda current: sample_workspace(name) if name else current),
         options=list(SAMPLES), format_func=lambda name: SAMPLES[name].title, placeholder="Choose a sample",
     )  # fmt: skip
     limits = lab.limits

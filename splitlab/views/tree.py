@@ -195,6 +195,7 @@ def importance(model: TreeModel) -> None:
 
 def exports(lab: Lab, model: C45 | ID3) -> None:
     colours = class_colours(model.classes_, lab.dataset.classes)
+    table_name = "data"
     formats = {
         "Rules": ("rules.txt", model.to_rules),
         "J48 text": ("tree.txt", model.to_text),
@@ -211,11 +212,8 @@ def exports(lab: Lab, model: C45 | ID3) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = widgets.choice(widgets.switch, "Format", "export", list(formats), label_visibility="collapsed")
-        table_name = (
-            st.text_input("Table name", "data", width=140, key="table name", persist_state="session")
-            if name == "SQL"
-            else ""
-        )
+        if name == "SQL":
+            table_name = st.text_input("Table name", table_name, width=140, key="table name", persist_state="session")
         file_name, make = formats[name]
         widgets.download(f"Download {file_name}", file_name, make)
     if name != "SVG" and model.n_nodes_ <= (100 if name == "Worked solution" else 5000):

@@ -1,0 +1,148 @@
+"""What runs on the driver."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession, types
+
+from engine import C45
+from engine.encoding import Column, Recipe
+from engine.estimator import Classifier, check_number
+from engine.inputs import Kind, as_classes
+from engine.tree.growing import Chooser, LevelProgress, grow
+from engine.tree.models import TreeModel
+from engine.tree.pruning import Pruning
+from splitlab.problems import Problem
+from splitlab.spark.counting import SparkSource, as_frame
+from splitlab.spark.survey import survey
+
+Model = TypeVar("Model", bound=TreeModel)
+
+
+def local_session(cores: int | str = "*") -> SparkSession:
+    """A session on this machine alone."""
+    if not shutil.which("java", path=os.path.join(home, "bin") if (home := os.environ.get("JAVA_HOME")) else None):
+        raise Problem("Spark needs Java: install Java 17 or later, and put it on the PATH or set JAVA_HOME.")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    builder = SparkSession.builder.master(f"local[{cores}]").appName("splitlab")
+    return builder.config(map={"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}).getOrCreate()
+
+
+def print_progress(depth: int, n_nodes: int) -> None:
+    print(f"splitlab: level {depth}, counting {n_nodes:,} nodes", file=sys.stderr)
+
+
+def fit(
+    model: Model,
+    dataframe: DataFrame,
+    target: str,
+    *,
+    max_distinct: int = 10_000,
+    bins: int = 256,
+    driver_megabytes: float = 128,
+    progress: LevelProgress | None = print_progress,
+) -> Model:
+    """Fit an `ID3` or `C45` on every column of `dataframe` but `target`, and return it.
+
+    Args:
+        max_distinct: A numeric column with at most this many values is exact.
+        bins: The number of quantile bins for any other; the model's JSON records it.
+        driver_megabytes: The most counts held at once. A level that needs more takes several passes.
+        progress: Called with (depth, nodes) before each pass.
+    """
+    _check(model, dataframe, target)
+    check_number("bins", bins, 2, whole=True)
+    check_number("max_distinct", max_distinct, 1, whole=True)
+    features = [field for field in dataframe.schema if field.name != target]
+    recipes = model.recipes or {}
+    columns = [
+        Column(field.name, _kind(field, recipe), recipe=recipe)
+        for field in features
+        for recipe in [recipes.get(field.name, Recipe())]
+    ]
+    table = _positional(dataframe, [*(field.name for field in features), target])
+    found = survey(table, columns, max_distinct, bins)
+    classes, columns, distinct = as_classes(sorted(found.labels)), found.columns, found.distinct
+    class_counts = np.array([[found.labels[label] for label in classes.tolist()]], dtype=float)
+
+    with SparkSource(table, columns, distinct, classes, class_counts, driver_megabytes) as source:
+        wanted = model.wanted_cuts(columns)
+        binned = [j for j, column in enumerate(columns) if model.needs_values(column, wanted[j])]
+        for j, ordered in source.sorted_columns(binned).items():
+            if wanted[j] is None and columns[j].quantile_bins:
+                columns[j] = replace(columns[j], cuts=tuple(ordered.values[:-1].tolist()))
+            else:
+                columns[j] = model.with_cuts(columns[j], wanted[j], ordered)
+            if not isinstance(wanted[j], int | None):
+                columns[j] = replace(columns[j], quantile_bins=None)
+        if binned:
+            source.encode(columns)
+        chooser = Chooser(model.rules(), columns, source.distinct, int(class_counts.sum()))
+        pruning = Pruning.start(grow(source, chooser, progress=progress))
+    model.adopt(columns, classes, named=True, target=target)
+    model.cut_back(pruning, None)
+    model.tree_, model.history_, model.inactive_edits_ = pruning.tree.compacted()[0], None, []
+    return model
+
+
+def _check(model: Any, dataframe: DataFrame, target: str) -> None:
+    if not isinstance(model, TreeModel):
+        raise Problem(f"Only ID3 and C45 can be fitted on Spark, not {type(model).__name__}.")
+    model.check_settings()
+    if isinstance(model, C45) and model.prune and model.subtree_raising:
+        raise Problem("Subtree raising is not available on Spark. Pass C45(subtree_raising=False).")
+    if model.edits:
+        raise Problem("Edits by hand are not available on Spark. Leave out edits.")
+    names = dataframe.columns
+    if target not in names or len(names) < 2 or len(set(names)) < len(names):
+        raise Problem(f"The DataFrame needs the column {target!r} and at least one more, all with different names.")
+
+
+def _kind(field: types.StructField, recipe: Recipe) -> Kind:
+    if recipe.date_format or isinstance(field.dataType, types.DateType | types.TimestampType | types.TimestampNTZType):
+        return "date"
+    if isinstance(field.dataType, types.NumericType):
+        return "number"
+    if isinstance(field.dataType, types.StringType | types.BooleanType):
+        return "category"
+    raise Problem(f"Column {field.name!r} is a {field.dataType.simpleString()}. Drop it, or cast it to a string.")
+
+
+def _positional(dataframe: DataFrame, names: list[str]) -> DataFrame:
+    """These columns under plain names, since Spark would read a dot in a name as a path."""
+    context = dataframe.sparkSession.sparkContext
+    if context.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+        # Spark would start whatever python3 is on the PATH, which may lack Splitlab.
+        context.pythonExec = sys.executable
+    renamed = dataframe.toDF(*(f"c{j}" for j in range(len(dataframe.columns))))
+    return renamed.select(*(f"c{dataframe.columns.index(name)}" for name in names))
+
+
+def predict(model: Classifier, dataframe: DataFrame, output: str = "prediction") -> DataFrame:
+    """Add the column `output`, computed on the executors. Columns are matched by name."""
+    model.check_fitted()
+    names = dataframe.columns
+    if output in names or len(set(names)) < len(names):
+        raise Problem(f"The DataFrame's columns need different names, and none may be {output!r}. Pass another output.")
+    needed = [column.name if column.name in names else column.raw_name for column in model.columns_]
+    if lacking := [name for name in needed if name not in names]:
+        raise Problem(f"The model needs columns that the DataFrame lacks: {', '.join(map(repr, lacking))}.")
+    labels, positions = pa.array(model.classes_.tolist()), [names.index(name) for name in needed]
+    kinds = {"bool": types.BooleanType(), "int64": types.LongType(), "double": types.DoubleType()}
+    shipped = dataframe.sparkSession.sparkContext.broadcast(model)
+
+    def add(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            chosen = shipped.value.judge(as_frame(batch.select(positions), needed))[0]
+            yield batch.append_column("output", labels.take(chosen))
+
+    table = _positional(dataframe, names)
+    schema = types.StructType([*table.schema, types.StructField("output", kinds.get(str(labels.type), types.StringType()))])
+    return table.mapInArrow(add, schema).toDF(*names, output)

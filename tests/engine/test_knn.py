@@ -1,0 +1,143 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import pairwise_distances
+from sklearn.model_selection import LeaveOneOut, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+
+from engine import KNN
+from engine.drawing import strokes_to_image
+from tests.tables import random_table, sample
+
+METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
+SHAPES = {
+    "random": lambda rng, shape: rng.normal(size=shape),
+    "ties": lambda rng, shape: rng.integers(0, 3, shape).astype(float),
+    "offset": lambda rng, shape: 1e8 + rng.integers(0, 12, shape),
+    "two scales": lambda rng, shape: 1e8 * rng.integers(0, 2, (shape[0], 1)) + rng.integers(0, 50, shape),
+    "tiny": lambda rng, shape: 1e-60 * rng.normal(size=shape),
+    "outliers": lambda rng, shape: rng.standard_cauchy(shape) ** 3,
+}
+
+
+def combine(gaps, metric):
+    return {"euclidean": np.sqrt((gaps**2).sum(-1)), "manhattan": gaps.sum(-1), "chebyshev": gaps.max(-1)}[metric]
+
+
+@pytest.mark.parametrize("metric", METRICS[:3])
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("n_rows", "n_columns", "k"), [(9, 2, 9), (700, 40, 10), (9000, 3, 7), (9000, 12, 150)])
+def test_same_neighbours_as_brute_force(metric, shape, n_rows, n_columns, k):
+    rng = np.random.default_rng(n_rows)
+    X, queries = SHAPES[shape](rng, (n_rows, n_columns)), SHAPES[shape](rng, (140, n_columns))
+    distances, rows = KNN(k, metric, None).fit(X, np.zeros(n_rows)).kneighbors(queries)
+    everything = np.array([combine(np.abs(X - query), metric) for query in queries])
+    expected = np.argsort(everything, axis=1, kind="stable")[:, :k]
+    np.testing.assert_allclose(distances, np.take_along_axis(everything, expected, 1), rtol=1e-13)
+    if shape not in ("two scales", "outliers"):  # There, the order of a sum decides between nearly equal distances.
+        np.testing.assert_array_equal(rows, expected)
+
+
+def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
+    monkeypatch.setattr("engine.knn.search._PENDING_PAIRS", 10)
+    X = np.tile(np.eye(100), (90, 1))
+    assert KNN(95, scale=None).fit(X, np.zeros(9000)).kneighbors(np.zeros((3, 100)))[1].tolist() == [list(range(95))] * 3
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("scale", ["minmax", "standard", None])
+@pytest.mark.parametrize(("n_rows", "missing"), [(300, 0.15), (9000, 0)])
+def test_categories_blanks_and_scaling(metric, scale, n_rows, missing):
+    X, y = random_table(0, n_rows, missing)
+    queries = random_table(2, 70, 0.1)[0].replace({"shop": {"c": "unseen"}})
+    X["town"], queries["town"] = [f"t{i % 40}" for i in range(n_rows)], [f"t{i}" for i in range(70)]
+    queries["smooth"] = queries["smooth"].fillna(0.5)
+    numbers, words = ["smooth", "tied", "rounded"], ["colour", "shop", "town"]
+    span = (X[numbers].max() - X[numbers].min()).to_numpy()
+    unit = {"minmax": span, "standard": X[numbers].std(ddof=0).to_numpy(), None: 1}[scale]
+    if metric == "cosine":
+        origin = {"minmax": X[numbers].min(), "standard": X[numbers].mean(), None: 0}[scale]
+        axes = pd.get_dummies(X[words]).columns
+        vectors = [
+            np.c_[((part[numbers] - origin) / unit).fillna(0), pd.get_dummies(part[words]).reindex(columns=axes, fill_value=0)]
+            for part in (queries, X)
+        ]
+        everything = pairwise_distances(*(v.astype(float) for v in vectors), metric="cosine")
+    else:
+        gaps = np.abs(queries[numbers].to_numpy()[:, None] - X[numbers].to_numpy()) / unit
+        gaps = np.where(np.isnan(gaps), span if scale is None else 1, gaps)
+        differ = queries[words].fillna("?").to_numpy()[:, None] != X[words].fillna("!").to_numpy()
+        everything = combine(np.concatenate([gaps, differ], axis=2), metric)
+    distances, _ = KNN(6, metric, scale).fit(X, y).kneighbors(queries)
+    np.testing.assert_allclose(distances, np.sort(everything)[:, :6], atol=1e-12)
+
+
+def test_a_constant_column_counts_nothing():
+    assert KNN(1).fit([[0, 5, "x"], [2, 5, "x"]], [0, 1]).kneighbors([[1, 99, "y"], [0, None, None]])[0].tolist() == [[0.5], [0]]
+
+
+def test_a_tied_vote_goes_to_the_nearest_member():
+    model = KNN(2, scale=None).fit([[0], [3]], ["z", "a"])
+    assert model.predict([[1], [2], [1.5]]).tolist() == ["z", "a", "z"]
+    assert model.search([[1]]).tied(2, "uniform").tolist() == [True]
+
+
+def test_exact_matches_take_the_whole_vote():
+    assert KNN(3, weights="distance").fit([[0], [1], [1]], list("abb")).predict_proba([[0]]).tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_probabilities_and_leave_one_out_match_scikit_learn(weights):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 3))
+    y = X[:, 0] + rng.normal(size=60) > 0
+    ours, theirs = KNN(5, scale=None, weights=weights).fit(X, y), KNeighborsClassifier(5, weights=weights)
+    np.testing.assert_allclose(ours.predict_proba(X + 0.1), theirs.fit(X, y).predict_proba(X + 0.1))
+    assert ours.accuracy_by_k(9)[4] == pytest.approx(cross_val_score(theirs, X, y, cv=LeaveOneOut()).mean())
+
+
+def test_the_curve_equals_a_search_for_each_k():
+    X, y = random_table(3)
+    X = X[["tied", "colour"]]
+    model = KNN().fit(X, y)
+    each = [np.mean(model.search(None, k).judge(k, "uniform")[0] == model.labels_) for k in range(1, 13)]
+    np.testing.assert_allclose(model.accuracy_by_k(12), each)
+
+
+def test_shares_of_the_distance():
+    model = KNN(1, scale=None).fit([[0, 0], [9, 9]], [0, 1])
+    np.testing.assert_allclose(model.distance_shares([[3, 4]], np.array([0])), [[9 / 25, 16 / 25]])
+
+
+def test_k_above_the_row_count():
+    with pytest.raises(ValueError, match="only 2 rows"):
+        KNN(3).fit([[1], [2]], [0, 1])
+
+
+def test_fitting_copies_the_rows():
+    X = np.array([[0.0], [1.0]])
+    model = KNN(1).fit(X, [0, 1])
+    X[:] = 7
+    assert model.predict([[0.9]]).tolist() == [1]
+
+
+_TURN = np.linspace(0, 2 * np.pi, 24)
+STROKES = {
+    0: [np.c_[30 + 12 * np.sin(_TURN), 30 + 20 * np.cos(_TURN)].tolist()],
+    1: [[(80, 10), (81, 40)]],
+    2: [[(20, 25), (35, 10), (55, 12), (62, 30), (45, 60), (22, 88), (70, 88)]],
+    3: [[(20, 15), (45, 8), (62, 22), (42, 45), (66, 60), (62, 82), (42, 92), (20, 85)]],
+    4: [[(45, 10), (20, 60), (75, 60)], [(58, 30), (55, 95)]],
+    6: [[(55, 10), (35, 30), (25, 65), (40, 90), (65, 82), (68, 62), (48, 54), (28, 66)]],
+    7: [[(20, 12), (70, 12), (40, 90)], [(30, 52), (72, 52)]],
+}
+
+
+@pytest.mark.parametrize("digit", STROKES)
+def test_drawn_digits_are_recognised_at_both_sizes(tutorials, digit):
+    from splitlab import read_table
+
+    large = read_table(tutorials / "digits.zip")
+    for X, y, side in ((*sample("digits"), 8), (large.iloc[:, :-1], large.iloc[:, -1], 32)):
+        image = strokes_to_image(STROKES[digit], X.to_numpy(float).reshape(-1, side, side))
+        assert KNN(scale=None).fit(X, y).predict(image.reshape(1, -1)).tolist() == [digit]
