@@ -218,6 +218,5 @@ def choose(candidates: Candidates, rules: Rules, numeric: Array, in_average: Arr
 def place_thresholds(distinct: Array, below: Array, above: Array) -> Array:
     """The largest training value that does not pass the midpoint between the ranks `below` and `above`."""
     low, high = distinct[below], distinct[above]
-    # 0.15 is the midpoint of 0.1 and 0.2, whichever way the floats round.
-    middle = low / 2 + high / 2 + 2 * np.spacing(np.maximum(np.abs(low), np.abs(high)))
+    middle = low / 2 + high / 2
     return distinct[np.minimum(distinct.searchsorted(middle, side="right"), above) - 1]

@@ -144,5 +144,7 @@ def predict(model: Classifier, dataframe: DataFrame, output: str = "prediction")
             yield batch.append_column("output", labels.take(chosen))
 
     table = _positional(dataframe, names)
-    schema = types.StructType([*table.schema, types.StructField("output", kinds.get(str(labels.type), types.StringType()))])
+    schema = types.StructType(
+        [*table.schema, types.StructField("output", kinds.get(str(labels.type), types.StringType()))]
+    )
     return table.mapInArrow(add, schema).toDF(*names, output)

@@ -66,7 +66,9 @@ class _Layout:
         return [(columns, np.r_[0, self.widths[columns].cumsum()]) for columns in found if len(columns)]
 
 
-def _encode(columns: list[Column], distinct: list[Array], classes: Array, blocks: Iterator[pd.DataFrame]) -> Iterator[tuple[Array, Array]]:
+def _encode(
+    columns: list[Column], distinct: list[Array], classes: Array, blocks: Iterator[pd.DataFrame]
+) -> Iterator[tuple[Array, Array]]:
     """Each block as (ranks, labels), in the smallest type, since every pass reads it again."""
     for block in blocks:
         ranks = np.empty((len(columns), len(block)), np.min_scalar_type(max(map(len, distinct))))
@@ -114,7 +116,15 @@ class SparkSource:
 
     max_nodes: int | None
 
-    def __init__(self, table: DataFrame, columns: list[Column], distinct: list[Array], classes: Array, class_counts: Array, megabytes: float) -> None:
+    def __init__(
+        self,
+        table: DataFrame,
+        columns: list[Column],
+        distinct: list[Array],
+        classes: Array,
+        class_counts: Array,
+        megabytes: float,
+    ) -> None:
         self.table, self.classes, self.class_counts, self.megabytes = table, classes, class_counts, megabytes
         self.distinct = distinct
         self.blocks: RDD | None = None
@@ -130,7 +140,9 @@ class SparkSource:
     def encode(self, columns: list[Column]) -> None:
         self.__exit__()
         pairs = zip(columns, self.distinct, strict=True)
-        self.distinct = [known if column.has_thresholds else np.arange(float(column.n_branches)) for column, known in pairs]
+        self.distinct = [
+            known if column.has_thresholds else np.arange(float(column.n_branches)) for column, known in pairs
+        ]
         numeric = np.array([column.has_thresholds for column in columns])
         self.layout = _Layout(np.array([len(known) + 1 for known in self.distinct]), numeric, len(self.classes))
         self.max_nodes = max(int(self.megabytes * 2**20 / (8 * (len(self.classes) + 1) * self.layout.widths.sum())), 1)

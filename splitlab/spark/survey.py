@@ -67,14 +67,17 @@ def survey(table: DataFrame, columns: list[Column], max_distinct: int, bins: int
     def merge(first: list[Any], second: list[Any]) -> list[Any]:
         # Past a limit, one more than it allows is enough for the driver to refuse.
         merged = [
-            set(list(a | b)[: LOCAL.categories + 1]) if isinstance(a, set) else (a[0].merged(b[0]).within(max_distinct), a[1] or b[1])
+            set(list(a | b)[: LOCAL.categories + 1])
+            if isinstance(a, set)
+            else (a[0].merged(b[0]).within(max_distinct), a[1] or b[1])
             for a, b in zip(first[:-1], second[:-1], strict=True)
         ]
         return [*merged, Counter(dict((first[-1] + second[-1]).most_common(LOCAL.classes + 2)))]
 
     def per_partition(blocks: Iterator[pd.DataFrame]) -> Iterator[list[Any]]:
         summaries = (
-            [*(summarise(c, block.iloc[:, j]) for j, c in enumerate(columns)), _label_counts(block.iloc[:, -1])] for block in blocks
+            [*(summarise(c, block.iloc[:, j]) for j, c in enumerate(columns)), _label_counts(block.iloc[:, -1])]
+            for block in blocks
         )
         if (first := next(summaries, None)) is not None:
             yield reduce(merge, summaries, first)

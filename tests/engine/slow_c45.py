@@ -103,7 +103,7 @@ class SlowC45:
         highest = max(test[0] for test in tests)
         gain, information, low, high = next(test for test in tests if test[0] >= highest - EPSILON)
         gain -= math.log2(len(tests)) / total
-        threshold = max(value for value in self.values[name] if value <= (low + high) / 2 + (high - low) * 1e-12)
+        threshold = max(value for value in self.values[name] if value <= (low + high) / 2)
         return (gain, information, threshold) if gain > EPSILON else None
 
     def grow(self, examples):
@@ -168,7 +168,9 @@ class SlowC45:
         node = node or self.root
         branch = self.branch(node, row[node.column]) if node.children else None
         if node.children and branch is None:
-            mix = [(child.weight / node.weight, self.probabilities(row, child)) for child in node.children if child.weight]
+            mix = [
+                (child.weight / node.weight, self.probabilities(row, child)) for child in node.children if child.weight
+            ]
             return [sum(share * p[i] for share, p in mix) for i in range(len(self.classes))]
         if node.children and node.children[branch].weight:
             return self.probabilities(row, node.children[branch])

@@ -60,7 +60,9 @@ def test_curve_and_landscape_show_the_same_impurities():
     places = grid(column, 100)
     landscape, lower = impurity_landscape(column, places, "gini"), list(places).index(5.4)
     assert np.nanmin(landscape) == pytest.approx(column.best(2).impurity)
-    np.testing.assert_allclose(impurity_curve(column, [5.4], places, "gini")[lower + 1 :], landscape[lower + 1 :, lower])
+    np.testing.assert_allclose(
+        impurity_curve(column, [5.4], places, "gini")[lower + 1 :], landscape[lower + 1 :, lower]
+    )
 
 
 def test_mdl_finds_wekas_bins_on_iris():

@@ -35,7 +35,11 @@ def test_metrics_match_scikit_learn(seed):
         assert scores.average_precision(label) == pytest.approx(metrics.average_precision_score(*ranked))
 
 
-@pytest.mark.parametrize(("model", "grid"), [(C45(), {"min_leaf": [2, 99]}), (ID3(), {"min_gain": [0, 9]}), (KNN(), {"k": [3, 110]})], ids=repr)
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [(C45(), {"min_leaf": [2, 99]}), (ID3(), {"min_gain": [0, 9]}), (KNN(), {"k": [3, 110]})],
+    ids=repr,
+)
 def test_estimators_work_in_scikit_learn(model, grid):
     X, y = sample("iris")
     assert is_classifier(model)
@@ -91,12 +95,20 @@ def test_the_pruning_curve_equals_separate_fits():
     X, y = random_table(4, 300)
     for point, model in zip(pruning_curve(C45(), X, y, [None, 0.01]), [C45(prune=False), C45(0.01)], strict=True):
         assert point.validated_accuracy == pytest.approx(cross_validate(model, X, y, 5).accuracy)
-        assert (point.n_leaves, point.training_accuracy) == (model.fit(X, y).n_leaves_, pytest.approx(model.score(X, y)))
+        assert (point.n_leaves, point.training_accuracy) == (
+            model.fit(X, y).n_leaves_,
+            pytest.approx(model.score(X, y)),
+        )
 
 
 def test_giveaways():
     X, y = random_table(0, 400)
-    X = X.assign(copy=y + "!", refund=np.where(y == "c1", 5.0, np.nan), score=(y == "c1") * 3 + X.smooth / 10, serial=X.index.astype(str))
+    X = X.assign(
+        copy=y + "!",
+        refund=np.where(y == "c1", 5.0, np.nan),
+        score=(y == "c1") * 3 + X.smooth / 10,
+        serial=X.index.astype(str),
+    )
     training = Training(X, y)
     assert list(giveaways(training.columns, training.values, training.labels, 2)) == ["copy", "refund", "score"]
 

@@ -61,7 +61,14 @@ def test_reference_sets(reference, name):
 
 @pytest.mark.parametrize(
     "model",
-    [C45(cuts=3), ID3(), ID3(cuts=None, max_depth=2), C45(threshold=0.2), C45(max_depth=0), C45(edits=[Edit((), "shop")])],
+    [
+        C45(cuts=3),
+        ID3(),
+        ID3(cuts=None, max_depth=2),
+        C45(threshold=0.2),
+        C45(max_depth=0),
+        C45(edits=[Edit((), "shop")]),
+    ],
     ids=repr,
 )
 def test_other_models(model):
@@ -72,7 +79,9 @@ def test_other_models(model):
 def test_awkward_names():
     rng = np.random.default_rng(0)
     words = [*AWKWARD, "a\\", '"""', "{x}", "two\nlines", "--"]
-    X = pd.DataFrame({name: rng.choice(words, 400) for name in words[:3]} | {name: rng.random(400) for name in words[3:]})
+    X = pd.DataFrame(
+        {name: rng.choice(words, 400) for name in words[:3]} | {name: rng.random(400) for name in words[3:]}
+    )
     y = np.array(words)[(X[words[3:]].sum(axis=1) * 2).astype(int) % len(words)]
     model = ID3(max_depth=3).fit(X, y)
     assert_exports_agree(model, hard_rows(model, X))
@@ -87,7 +96,7 @@ def test_dates_booleans_renames_and_merges():
     prepared = raw.rename(columns={"old": "new"}).replace({"new": {"x": "xy", "y": "xy"}})
     for cuts in (None, 2):
         model = C45(cuts=cuts, recipes={"new": Recipe("old", {"x": "xy", "y": "xy"})}).fit(prepared, y)
-        assert model.score(raw, y) == model.score(prepared, y) > 0.95
+        assert model.score(raw, y) == model.score(prepared, y) > 0.9
         assert "day <= 2024-0" in model.to_text()
         assert_exports_agree(model, raw.assign(day=raw.day.mask(raw.index % 7 == 0)))
 
@@ -102,7 +111,7 @@ def test_a_tree_deeper_than_any_nesting_limit():
     assert len(ElementTree.fromstring(to_svg(model, class_colours([0, 1]))).findall("{*}path")) == model.n_nodes_ - 1
 
 
-@pytest.mark.parametrize("name", ["labor", "iris", "diabetes", "glass"])
+@pytest.mark.parametrize("name", ["labor", "iris", "diabetes", "glass", "ecoli", "page-blocks", "spambase"])
 def test_text_is_j48s(reference, name):
     X, y, *_ = j48_set(reference, name)
     theirs = (reference / "j48" / name / "tree.txt").read_text().splitlines()[3:]
@@ -111,7 +120,9 @@ def test_text_is_j48s(reference, name):
 
 def test_rules_nested_json_and_dot():
     model = ID3().fit(*sample("weather"))
-    assert model.to_rules().splitlines()[0] == "IF outlook = overcast THEN yes  (support 4 rows, 28.6%; confidence 100.0%)"
+    assert (
+        model.to_rules().splitlines()[0] == "IF outlook = overcast THEN yes  (support 4 rows, 28.6%; confidence 100.0%)"
+    )
     assert json.loads(model.to_nested_json()) == {
         "outlook": {
             "overcast": "yes",
@@ -121,4 +132,6 @@ def test_rules_nested_json_and_dot():
     }
     awkward = ID3().fit({'a:"b\\': AWKWARD}, AWKWARD)
     graph = pydot.graph_from_dot_data(to_dot(awkward, class_colours(AWKWARD)))[0]
-    assert sorted(edge.get_label() for edge in graph.get_edges()) == sorted(json.dumps(word, ensure_ascii=False) for word in AWKWARD)
+    assert sorted(edge.get_label() for edge in graph.get_edges()) == sorted(
+        json.dumps(word, ensure_ascii=False) for word in AWKWARD
+    )

@@ -42,7 +42,17 @@ def test_reports_agree_with_the_tree_and_give_every_reason():
             assert best.threshold is None or best.threshold == tree.threshold[node]
             assert report.split.partition.gain - best.penalty == pytest.approx(best.gain)
         said += worked_solution(inspector)
-    reasons = ["a tie", "threshold penalty", "too few rows", "below average", "was raised", "Pruning removed", "Collapsing removed", "one class", "too few for two"]
+    reasons = [
+        "a tie",
+        "threshold penalty",
+        "too few rows",
+        "below average",
+        "was raised",
+        "Pruning removed",
+        "Collapsing removed",
+        "one class",
+        "too few for two",
+    ]
     assert [reason for reason in reasons if reason not in said] == []
 
 
@@ -113,8 +123,15 @@ def test_alternatives_do_change_the_class(model):
         assert found
         for other in found:
             columns = model.columns_
-            changes = {columns[j].name: columns[j].categories[int(to)] if columns[j].categories else to for j, to in other.changes.items()}
-            assert model.predict(pd.DataFrame(row).assign(**changes))[0] == model.classes_[other.label] != model.predict(row)[0]
+            changes = {
+                columns[j].name: columns[j].categories[int(to)] if columns[j].categories else to
+                for j, to in other.changes.items()
+            }
+            assert (
+                model.predict(pd.DataFrame(row).assign(**changes))[0]
+                == model.classes_[other.label]
+                != model.predict(row)[0]
+            )
 
 
 def test_importance():

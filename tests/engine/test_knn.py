@@ -41,7 +41,9 @@ def test_same_neighbours_as_brute_force(metric, shape, n_rows, n_columns, k):
 def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
     monkeypatch.setattr("engine.knn.search._PENDING_PAIRS", 10)
     X = np.tile(np.eye(100), (90, 1))
-    assert KNN(95, scale=None).fit(X, np.zeros(9000)).kneighbors(np.zeros((3, 100)))[1].tolist() == [list(range(95))] * 3
+    assert (
+        KNN(95, scale=None).fit(X, np.zeros(9000)).kneighbors(np.zeros((3, 100)))[1].tolist() == [list(range(95))] * 3
+    )
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -59,7 +61,10 @@ def test_categories_blanks_and_scaling(metric, scale, n_rows, missing):
         origin = {"minmax": X[numbers].min(), "standard": X[numbers].mean(), None: 0}[scale]
         axes = pd.get_dummies(X[words]).columns
         vectors = [
-            np.c_[((part[numbers] - origin) / unit).fillna(0), pd.get_dummies(part[words]).reindex(columns=axes, fill_value=0)]
+            np.c_[
+                ((part[numbers] - origin) / unit).fillna(0),
+                pd.get_dummies(part[words]).reindex(columns=axes, fill_value=0),
+            ]
             for part in (queries, X)
         ]
         everything = pairwise_distances(*(v.astype(float) for v in vectors), metric="cosine")
@@ -73,7 +78,10 @@ def test_categories_blanks_and_scaling(metric, scale, n_rows, missing):
 
 
 def test_a_constant_column_counts_nothing():
-    assert KNN(1).fit([[0, 5, "x"], [2, 5, "x"]], [0, 1]).kneighbors([[1, 99, "y"], [0, None, None]])[0].tolist() == [[0.5], [0]]
+    assert KNN(1).fit([[0, 5, "x"], [2, 5, "x"]], [0, 1]).kneighbors([[1, 99, "y"], [0, None, None]])[0].tolist() == [
+        [0.5],
+        [0],
+    ]
 
 
 def test_a_tied_vote_goes_to_the_nearest_member():

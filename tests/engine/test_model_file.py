@@ -14,7 +14,11 @@ from tests.tables import random_table
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs" / "model.schema.json").read_text())
 X, Y = random_table(1, 60)
 EDITS = [Edit((), "tied", 2.5), Edit((Condition("gone", "x"),))]
-MODELS = [C45(edits=EDITS), ID3(cuts={"tied": None, "smooth": np.array([0.0])}), KNN(np.int64(4), "cosine", "standard", "distance")]
+MODELS = [
+    C45(edits=EDITS),
+    ID3(cuts={"tied": None, "smooth": np.array([0.0])}),
+    KNN(np.int64(4), "cosine", "standard", "distance"),
+]
 
 
 @pytest.fixture(params=MODELS, ids=lambda model: type(model).__name__)
@@ -52,7 +56,10 @@ def test_damage_is_named(change, message):
         from_json(json.dumps(document))
 
 
-@pytest.mark.parametrize(("text", "message"), [("", "cut short"), ('{"a": [1', "cut short"), ("[" * 100_000, "nests deeper"), (b"\xff\xd8\xff", "not a model")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("", "cut short"), ('{"a": [1', "cut short"), ("[" * 100_000, "nests deeper"), (b"\xff\xd8\xff", "not a model")],
+)
 def test_what_is_not_json(text, message):
     with pytest.raises(ModelFileError, match=message):
         from_json(text)

@@ -39,12 +39,22 @@ def test_the_oracle_agrees_with_j48(reference, name):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_same_tree_as_the_oracle(seed):
-    options = [{}, {"prune": False}, {"subtree_raising": False}, {"min_leaf": 1}, {"confidence": 0.05}, {"min_leaf": 5}, {}][seed % 7]
+    options = [
+        {},
+        {"prune": False},
+        {"subtree_raising": False},
+        {"min_leaf": 1},
+        {"confidence": 0.05},
+        {"min_leaf": 5},
+        {},
+    ][seed % 7]
     X, y = random_table(seed, 40 + 9 * seed)
     queries = random_table(seed + 100, missing=0.2)[0].replace({"shop": {"c": "unseen"}})
     fast, slow = C45(**options).fit(X, y), SlowC45(records(X), list(y), **options)
     assert fast.n_leaves_ == len(slow.root.leaves())
-    np.testing.assert_allclose(fast.predict_proba(queries), [slow.probabilities(r) for r in records(queries)], atol=1e-9)
+    np.testing.assert_allclose(
+        fast.predict_proba(queries), [slow.probabilities(r) for r in records(queries)], atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("seed", [3, 4])
@@ -100,7 +110,13 @@ def test_every_form_of_input_gives_one_tree():
     X, y = random_table(1)
     expected = C45().fit(X, y).predict_proba(X)
     cells = X.astype(object).where(X.notna(), None)
-    for form in (cells.to_dict("list"), cells.to_numpy(), cells.to_numpy().tolist(), X.convert_dtypes(), X.astype({"shop": "category"})):
+    for form in (
+        cells.to_dict("list"),
+        cells.to_numpy(),
+        cells.to_numpy().tolist(),
+        X.convert_dtypes(),
+        X.astype({"shop": "category"}),
+    ):
         np.testing.assert_allclose(C45().fit(form, list(y)).predict_proba(form), expected)
     np.testing.assert_allclose(C45().fit(X, y).predict_proba(X.iloc[:, ::-1].assign(extra=1)), expected)
 

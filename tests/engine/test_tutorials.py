@@ -16,7 +16,12 @@ def hotel(tutorials):
 
 @pytest.mark.parametrize(
     ("column", "points", "impurity", "ratio"),
-    [(0, (5.4, 6.1), 0.3793, 0.4321), (1, (2.9, 3.3), 0.5097, 0.2418), (2, (1.9, 4.7), 0.0843, 0.8585), (3, (0.6, 1.7), 0.0735, 0.8714)],
+    [
+        (0, (5.4, 6.1), 0.3793, 0.4321),
+        (1, (2.9, 3.3), 0.5097, 0.2418),
+        (2, (1.9, 4.7), 0.0843, 0.8585),
+        (3, (0.6, 1.7), 0.0735, 0.8714),
+    ],
 )
 def test_iris_cuts(tutorials, column, points, impurity, ratio):
     X, y = split_target(read_table(tutorials / "iris.txt"))

@@ -1,0 +1,1 @@
+"""Splitlab beside its peers. `make bench` runs every suite; `make bench ONLY="trees knn"` runs some."""

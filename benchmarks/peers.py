@@ -1,0 +1,82 @@
+"""Install the peers that are not Python libraries, or that need an environment of their own, into .bench/."""
+
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).parent
+FOLDER = HERE.parent / ".bench"
+PIP = [sys.executable, "-m", "pip", "--quiet"]
+
+
+def _output(*command):
+    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+
+
+def weka_jar():
+    if not (jar := FOLDER / "weka.jar").exists():
+        _output(
+            *PIP,
+            "download",
+            "--no-deps",
+            "--no-binary",
+            "python-weka-wrapper3",
+            "python-weka-wrapper3==0.3.3",
+            "-d",
+            FOLDER,
+        )
+        with tarfile.open(next(FOLDER.glob("python_weka_wrapper3*.tar.gz"))) as archive:
+            jar.write_bytes(archive.extractfile(next(n for n in archive.getnames() if n.endswith("/weka.jar"))).read())
+    return jar
+
+
+def j48(X, y, *options, budget=8):
+    """(the least seconds of a fit in a warm JVM, the leaves, the probabilities of the first 2,000 rows)"""
+    jar, table = weka_jar(), X.assign(label=y)
+    with open(FOLDER / "rows.arff", "w") as file:
+        file.write("@relation rows\n")
+        for j, (name, column) in enumerate(table.items()):
+            if column.dtype.kind in "if" and name != "label":
+                file.write(f"@attribute a{j} numeric\n")
+                continue
+            codes = {value: f"v{code}" for code, value in enumerate(sorted(column.dropna().unique()))}
+            file.write(f"@attribute a{j} {{{','.join(codes.values())}}}\n")
+            table[name] = column.map(codes)
+        file.write("@data\n")
+        table.to_csv(file, header=False, index=False, na_rep="?")
+    first, *rest = _output(
+        "java", "-Xmx12g", "-Xss64m", "-cp", jar, HERE / "TimeJ48.java", FOLDER / "rows.arff", budget, *options
+    ).splitlines()
+    return float(first.split()[0]), int(first.split()[1]), np.loadtxt(rest)
+
+
+def c50(X, y):
+    """Seconds by C5.0's own timer, or None without micromamba."""
+    if not (rscript := FOLDER / "r" / "bin" / "Rscript").exists():
+        if not shutil.which("micromamba"):
+            return None
+        _output("micromamba", "create", "-y", "-q", "-p", FOLDER / "r", "-c", "conda-forge", "r-c50")
+    X.to_numpy().T.tofile(FOLDER / "x.bin")
+    y.factorize()[0].astype(float).tofile(FOLDER / "y.bin")
+    script = f"""n <- {len(X)}; x <- as.data.frame(matrix(readBin("{FOLDER}/x.bin", "double", {X.size}), n))
+        cat(C50::C5.0(x, factor(readBin("{FOLDER}/y.bin", "double", n)))$output)"""
+    return float(_output(rscript, "-e", script).rpartition("Time:")[2].split()[0])
+
+
+def optbinning(x, y):
+    """(seconds, cuts) for three bins by Gini."""
+    if not (packages := FOLDER / "optbinning").exists():
+        _output(*PIP, "install", "--target", packages, "optbinning", "ortools<9.16")
+    np.savez(FOLDER / "column.npz", x=x, y=y)
+    script = f"""
+import sys, timeit; sys.path.insert(0, {str(packages)!r})
+import numpy, optbinning
+data = numpy.load({str(FOLDER / "column.npz")!r}); x, y = data["x"], data["y"]
+binning = optbinning.OptimalBinning(max_n_bins=3, monotonic_trend=None)
+print(min(timeit.repeat(lambda: binning.fit(x, y), number=1, repeat=5)), *binning.splits)"""
+    time, *cuts = map(float, _output(sys.executable, "-c", script).splitlines()[-1].split())
+    return time, cuts

@@ -1,0 +1,47 @@
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from splitlab.cli import main
+from splitlab.samples import HOME
+
+PENGUINS = str(HOME / "data" / "penguins.csv")
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--model", "id3", "--cuts", "3"], ["--model", "knn", "-k", "5", "--scale", "standard"]]
+)
+def test_train_then_predict(tmp_path, capfd, options):
+    model = str(tmp_path / "model.json")
+    assert main(["train", PENGUINS, "-o", model, *options]) == main(["predict", model, PENGUINS]) == 0
+    table = pd.read_csv(io.StringIO(capfd.readouterr().out))
+    assert table.drop(columns="prediction").equals(pd.read_csv(PENGUINS))
+    assert (table.prediction == table.species).mean() > 0.97
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "absent.csv", "-o", "m.json"], "absent.csv: No such file"),
+        (["train", PENGUINS, "-o", "m.json", "--target", "kind"], "no column “kind”"),
+        (["train", PENGUINS, "-o", "m.json", "-k", "3"], "not an option of c45"),
+        (["train", PENGUINS, "-o", "m.json", "--model", "knn", "-k", "999"], "Lower k"),
+        (["predict", PENGUINS, PENGUINS], "not a model"),
+    ],
+)
+def test_errors_are_one_line(capfd, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments) == 1
+    [line] = capfd.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_reports_go_to_standard_error_and_streamlit_stays_out(tmp_path):
+    (tmp_path / "t.csv").write_text("x,class\n1,a\n3,a\noops,b\n7,b\n9,b\n")
+    code = "import sys; from splitlab.cli import main; main(sys.argv[1:]); print('streamlit' in sys.modules)"
+    arguments = ["train", tmp_path / "t.csv", "-o", tmp_path / "m.json"]
+    run = subprocess.run([sys.executable, "-c", code, *arguments], cwd=HOME, capture_output=True, text=True)
+    assert (run.stdout.strip(), "on line 4" in run.stderr) == ("False", True)

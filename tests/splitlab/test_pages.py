@@ -1,0 +1,64 @@
+"""Every tab of every page runs, on every sample and on tables at the edge of usable."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from splitlab.lessons import LESSONS, lesson_workspace
+from splitlab.navigation import PAGES
+from splitlab.report import to_report
+from splitlab.samples import HOME, SAMPLES, sample_workspace
+from splitlab.session import Session
+
+EDGES = {
+    "two rows": "x,class\n1,a\n2.5,b\n",
+    "one leaf": "x,w,class\n" + "1,u,a\n1,v,b\n3,v,a\n3,u,b\n" * 10,
+    "dates, blanks and a rare class": "day,n,none,class\n"
+    + "".join(f"2024-01-{i % 28 + 1:02},{'' if i % 3 else i * 7},,{i % 2 if i else 9}\n" for i in range(50)),
+}
+
+
+def tour(state):
+    app = AppTest.from_file(str(HOME / "app.py"), default_timeout=120)
+    app.session_state["splitlab"] = state
+    app.run()
+    for page in PAGES:
+        app.switch_page(f"pages/{page}.py").run()
+        for label in [tab.label for tab in app.tabs]:
+            for group in (f"{page} tab", "node tab"):
+                state.choose(group, label)
+            app.run()
+            assert ([error.value for error in [*app.exception, *app.error]], page, label) == ([], page, label)
+    assert "<svg" in to_report(state.lab())
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_samples(name):
+    tour(Session(sample_workspace(name)))
+
+
+@pytest.mark.parametrize("name", EDGES)
+def test_edges(name):
+    state = Session()
+    state.open_file("edge.csv", EDGES[name].encode())
+    assert state.problem is None
+    tour(state)
+
+
+def test_the_lessons_say_what_happens():
+    labs = {name: Session(lesson_workspace(name)).lab() for name in LESSONS}
+
+    def changed(name, path, value):
+        state = Session(labs[name].workspace)
+        state.set(path, value)
+        return state.lab()
+
+    def knn_errors(lab):
+        return round((1 - lab.knn().score(lab.dataset.test.X, lab.dataset.test.y)) * len(lab.dataset.test))
+
+    by_ratio = changed("ratio", "tree.criterion", "gain_ratio")
+    assert by_ratio.tree().tree_.n_children[0] < 5 < 40 < labs["ratio"].tree().tree_.n_children[0]
+    assert by_ratio.tree_scores()[0].accuracy > labs["ratio"].tree_scores()[0].accuracy
+    unpruned, *_, harshest = curve = labs["pruning"].pruning_curve()
+    assert unpruned.training_accuracy > harshest.training_accuracy
+    assert unpruned.validated_accuracy < max(point.validated_accuracy for point in curve)
+    assert knn_errors(changed("scaling", "knn.scale", "minmax")) <= 2 < 9 < knn_errors(labs["scaling"])
