@@ -5,6 +5,7 @@ index, and NaN is a missing value or a category that training never saw.
 """
 
 import datetime
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,11 +21,23 @@ EPOCH = datetime.datetime(1970, 1, 1)
 
 @dataclass(frozen=True)
 class Recipe:
-    """How a column came from the raw file: its name there, merged categories, its dates' `strptime` format."""
+    """How a column came from the raw file, so that another file can be read the same way.
+
+    Args:
+        source: Its name there.
+        merges: Categories, with those that they were merged into.
+        date_format: How dates were written, for `strptime`.
+        decimal_comma: Whether numbers were written like 1.234,5.
+        missing: Unusual marks for a missing value, such as -999.
+        file_width: The number of columns, if the file had no header and so only positions identify them.
+    """
 
     source: str | None = None
     merges: Mapping[str, str] = field(default_factory=dict)
     date_format: str | None = None
+    decimal_comma: bool = False
+    missing: tuple[str, ...] = ()
+    file_width: int | None = None
 
 
 _AS_IT_IS = Recipe()
@@ -59,15 +72,28 @@ class Column:
     def raw_name(self) -> str:
         return self.name if self.recipe.source is None else self.recipe.source
 
+    @property
+    def missing_numbers(self) -> list[float]:
+        marks = self.recipe.missing if self.kind == "number" else ()
+        return [float(mark) for mark in marks if re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]+)?", mark)]
+
     def codes(self) -> dict[str, int]:
         """The index of each category, under every spelling that was merged into it."""
         index = {category: code for code, category in enumerate(self.categories)}
+        if self.categories and set(index) <= {"False", "True"}:
+            index |= {
+                spelling: code for word, code in index.items() for spelling in (word.lower(), str(int(word == "True")))
+            }
         return index | {raw: index[merged] for raw, merged in self.recipe.merges.items() if merged in index}
 
 
-def fit_columns(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) -> list[Column]:
-    if repeated := [name for name, times in Counter(inputs.names).items() if times > 1]:
+def _refuse_repeats(names: list[str]) -> None:
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise ValueError(f"More than one column is named {repeated[0]!r}. Rename one.")
+
+
+def fit_columns(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) -> list[Column]:
+    _refuse_repeats(inputs.names)
     columns = []
     for position, name in enumerate(inputs.names):
         recipe = (recipes or {}).get(name, _AS_IT_IS)
@@ -87,6 +113,8 @@ def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -
     positions = {name: position for position, name in enumerate(inputs.names)}
     absent = [column.raw_name for column in columns if not (column.name in positions or column.raw_name in positions)]
     if inputs.named and not absent:
+        if len(positions) < len(inputs.names):
+            _refuse_repeats([name for name in inputs.names if any(name in (c.name, c.raw_name) for c in columns)])
         return [positions.get(column.name, positions.get(column.raw_name, 0)) for column in columns]
     if inputs.named and by_name:
         raise ValueError(f"The model needs columns that these rows lack: {', '.join(map(repr, absent[:20]))}.")
@@ -98,7 +126,7 @@ def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -
 def encode(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -> Array:
     """Return the (columns, rows) matrix. It may be a view of the caller's data, so never write to it."""
     positions = locate(columns, inputs, by_name=by_name)
-    if inputs.numbers is not None and all(column.kind == "number" for column in columns):
+    if inputs.numbers is not None and all(c.kind == "number" and not c.recipe.missing for c in columns):
         in_order = positions == list(range(len(inputs.names)))
         values = inputs.numbers if in_order else inputs.numbers[positions]
     else:
@@ -113,7 +141,8 @@ def encode(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -
 
 def encode_column(column: Column, raw: Any) -> Array:
     if column.kind == "number" and raw.dtype.kind in "iuf":
-        return raw.to_numpy(np.float64, na_value=np.nan) if hasattr(raw, "to_numpy") else raw.astype(np.float64)
+        numbers = raw.to_numpy(np.float64, na_value=np.nan) if hasattr(raw, "to_numpy") else raw.astype(np.float64)
+        return np.where(np.isin(numbers, column.missing_numbers), np.nan, numbers) if column.recipe.missing else numbers
     if column.kind == "date" and isinstance(raw.dtype, np.dtype) and raw.dtype.kind == "M":
         return (np.asarray(raw).astype("M8[us]") - np.datetime64(EPOCH)) / np.timedelta64(1, "s")
     codes, values = factorise(raw)
@@ -126,6 +155,8 @@ def encode_column(column: Column, raw: Any) -> Array:
 
 
 def _as_float(column: Column, value: Any) -> float:
+    if as_text(value) in ("", *column.recipe.missing):
+        return np.nan
     try:
         return to_seconds(value, column.recipe.date_format) if column.kind == "date" else float(value)
     except (TypeError, ValueError, OverflowError):

@@ -19,6 +19,6 @@ with page("compare", "Which model is really better?") as lab:
         "By class": compare.by_class,
         "Curves": compare.curves,
     }
-    if len(lab.dataset.classes) == 2:
+    if len(lab.dataset.trained_classes) == 2:
         views["Costs"] = compare.costs
     widgets.tabs("compare tab", {label: partial(show, comparison) for label, show in views.items()})

@@ -12,6 +12,7 @@ from splitlab.workspace import (
     CutSettings,
     DataSettings,
     KnnSettings,
+    Merge,
     Rename,
     Role,
     Step,
@@ -50,6 +51,10 @@ def with_roles(lab: Lab, roles: dict[str, Role]) -> Workspace:
 def with_step(lab: Lab, step: Step) -> Workspace:
     data = lab.workspace.data
     workspace = replace(lab.workspace, data=replace(data, steps=(*data.steps, step), target=lab.dataset.target))
+    if isinstance(step, Merge) and step.column == lab.dataset.target:
+        # The old names stay listed, for when the step is undone.
+        for cost in (cost for name, cost in workspace.costs if name in step.values):
+            workspace = replace(workspace, costs=with_entry(workspace.costs, step.into, cost))
     return _renamed(workspace, step.column, step.to) if isinstance(step, Rename) else workspace
 
 

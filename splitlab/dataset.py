@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import replace
 
 from engine.arrays import Array
-from engine.encoding import Recipe
+from engine.encoding import Recipe, fit_columns
 from engine.evaluation.splits import hold_out
-from engine.inputs import encode_labels, kind_of
+from engine.inputs import as_inputs, encode_labels, kind_of
 from splitlab.limits import Limits
-from splitlab.preparation import Prepared, identifier_reason, prepare
+from splitlab.preparation import Prepared, identifier_reason
 from splitlab.problems import Problem, counted, listed, quoted
-from splitlab.reading import Note, ReadOptions, Table, read_bytes
+from splitlab.reading import ReadOptions, Table
 from splitlab.reading.bitmaps import image_side
-from splitlab.workspace import DataSettings, Merge, Rename, Role, Split
+from splitlab.reading.cells import on_lines
+from splitlab.reading.for_model import read_for_model
+from splitlab.workspace import DataSettings, Role, Split
 
 _TARGET_NAMES = ("class", "target", "label", "outcome", "species", "y")
 
@@ -62,6 +63,15 @@ class Dataset:
         return [name for name, role in self.roles.items() if role in ("number", "date")]
 
     @property
+    def trained_classes(self) -> Array:
+        return self.classes[np.bincount(self.train.labels, minlength=len(self.classes)) > 0]
+
+    @property
+    def n_others(self) -> int:
+        """The fewest training rows that are left when one is left out, with its group."""
+        return len(self.train) - (1 if self.groups is None else int(np.bincount(self.groups).max()))
+
+    @property
     def image_side(self) -> int | None:
         return image_side(self.features) if self.numeric == self.features else None
 
@@ -94,36 +104,21 @@ def fingerprints(X: pd.DataFrame) -> Array:
     return pd.util.hash_pandas_object(comparable, index=False).to_numpy()
 
 
-def read_test_file(data: bytes, table: Table, options: ReadOptions, limits: Limits) -> Table:
-    """Read a separate test file with the training table's types and spellings."""
-    kinds = tuple((name, kind_of(table.frame[name])) for name in table.frame)
-    orders = {recipe.date_format.startswith("%d") for recipe in table.recipes.values() if recipe.date_format}
-    options = replace(
-        options,
-        kinds=kinds,
-        merge_case=tuple((name, False) for name in table.frame),
-        day_first=any(orders) if orders else None,
-    )
-    test = read_bytes(data, options, limits)
-    test.frame.rename(
-        columns={
-            other: name
-            for name in table.frame
-            for other in test.frame
-            if name not in test.frame and other.casefold() == name.casefold()
-        },
-        inplace=True,
-    )
-    for name in test.frame.columns.intersection([name for name, kind in kinds if kind == "category"]):
-        known = pd.Series(table.frame[name].dropna().unique())
-        spelling = dict(zip(known.str.casefold(), known, strict=True)) if known.str.casefold().is_unique else {}
-        test.frame[name] = test.frame[name].str.casefold().map(spelling).fillna(test.frame[name]).astype("str")
-    test.notes[:] = [Note(f"Test file: {note.text}") for note in test.notes if note.offer != "merge_case"]
-    return test
+def _test_file_rows(
+    data: bytes, training: pd.DataFrame, recipes: dict[str, Recipe], options: ReadOptions, limits: Limits
+) -> tuple[pd.DataFrame, list[str]]:
+    """Read as for predicting, with the target as one more column: renames and merges apply, and filters do not."""
+    columns = fit_columns(as_inputs(training), recipes)
+    try:
+        rows = read_for_model(data, columns, None, ReadOptions(day_first=options.day_first), limits)
+    except Problem as problem:
+        raise Problem(f"Test file: {problem}") from None
+    frame = rows.features.set_axis(pd.Index(rows.lines, name="line"))
+    return frame, [f"Test file: {note.text}" for note in rows.notes]
 
 
 def build_dataset(
-    table: Table, prepared: Prepared, settings: DataSettings, limits: Limits, test_table: Table | None = None
+    table: Table, prepared: Prepared, settings: DataSettings, limits: Limits, test_file: bytes | None = None
 ) -> Dataset:
     frame, split = prepared.frame, settings.split
     if frame.shape[1] < 2:
@@ -132,33 +127,27 @@ def build_dataset(
         )
     target = settings.target if settings.target in frame else guess_target(frame)
     assert target is not None
-    notes = []
+    notes: list[str] = []
     roles, reasons = _roles(frame, target, dict(settings.roles), limits)
     features = [name for name, role in roles.items() if role != "ignored"]
     from_file = None if table.is_test is None else table.is_test[table.lines.searchsorted(frame.index)]
-    if test_table is not None:
-        needed = [prepared.raw_name(name) for name in (*features, target)]
-        if lacking := [name for name in needed if name not in test_table.frame]:
-            raise Problem(f"The test file lacks {listed(map(quoted, lacking))}. Add or rename those columns.")
-        # Renames and merges say what a value means, so they hold for the test file; filters and edits do not.
-        whole = Table(
-            **vars(test_table)
-            | {
-                "frame": test_table.frame.reindex(columns=table.frame.columns).astype(
-                    {n: t for n, t in table.frame.dtypes.items() if t == "str"}
-                )
-            }
-        )
-        extra = prepare(whole, [step for step in settings.steps if isinstance(step, Rename | Merge)]).frame
+    if test_file is not None:
+        frame = frame[[name for name in frame if name == target or roles[name] != "ignored"]]
+        extra, notes = _test_file_rows(test_file, frame, prepared.recipes, settings.source.options, limits)
+        if not extra[target].isin(frame[target].dropna()).any():
+            found, known = (listed(map(quoted, part[target].dropna().unique())) for part in (extra, frame))
+            raise Problem(
+                f"The test file's labels ({found}) are none of the training classes ({known}). Make them match."
+            )
+        if (blank := extra[target].isna()).any():
+            notes.append(f"Test file: {_set_aside(extra.index[blank])}")
+            extra = extra[~blank]
         from_file = np.arange(len(frame) + len(extra)) >= len(frame)
-        frame = pd.concat([frame[[*features, target]], extra[[*features, target]]])
-        notes += [note.text for note in test_table.notes]
+        frame = pd.concat([frame, extra])
 
     labelled = frame[target].notna().to_numpy()
     if not labelled.all():
-        notes.append(
-            f"Set aside {counted(int((~labelled).sum()), 'row')} without a label, on line {listed(frame.index[~labelled])}."
-        )
+        notes.append(_set_aside(frame.index[~labelled]))
         frame, from_file = frame[labelled], None if from_file is None else from_file[labelled]
     y = _as_labels(frame[target])
     if len(y) < 2:
@@ -178,9 +167,13 @@ def build_dataset(
     rows = Rows(frame[features], y, labels)
     groups = np.unique(fingerprints(rows.X), return_inverse=True)[1] if split.method == "grouped" else None
     is_test, split_text = _test_rows(split, labels, groups, from_file)
-    if np.count_nonzero(~is_test) < 2:
-        raise Problem("This split leaves fewer than two rows for training. Train on more of the rows.")
+    if np.count_nonzero(~is_test) < 2 or (groups is not None and np.ptp(groups[~is_test]) == 0):
+        raise Problem("This split leaves fewer than two different rows for training. Train on more of the rows.")
     train, test = rows.take(np.flatnonzero(~is_test)), rows.take(np.flatnonzero(is_test))
+    if len(unseen := np.setdiff1d(test.labels, train.labels)):
+        notes.append(
+            f"No training row has the class {listed(map(quoted, classes[unseen]))}, so no model can predict it."
+        )
     recipes = {name: recipe for name, recipe in prepared.recipes.items() if name in rows.X}
     return Dataset(
         target,
@@ -194,6 +187,10 @@ def build_dataset(
         notes,
         split_text,
     )
+
+
+def _set_aside(lines: pd.Index) -> str:
+    return f"Set aside {counted(len(lines), 'row')} without a label, on {on_lines(lines)}."
 
 
 def _as_labels(column: pd.Series) -> pd.Series:
@@ -242,4 +239,4 @@ def _test_rows(split: Split, labels: Array, groups: Array | None, from_file: Arr
         return hold_out(
             labels, 1 - share, split.seed, groups
         ), f"Random {share:.0%} for training (seed {split.seed}{together})"
-    return np.zeros(len(labels), bool), "All rows for training"
+    return np.zeros(len(labels), bool), "All rows for training" + ", until a test file is chosen" * (split.method == "file")

@@ -16,7 +16,7 @@ from engine.evaluation.splits import sample
 from engine.evaluation.validation import CrossValidation, PruningPoint, pruning_curve
 from engine.tree.models import Growth
 from splitlab.cache import remember
-from splitlab.dataset import Dataset, Rows, build_dataset, read_test_file
+from splitlab.dataset import Dataset, Rows, build_dataset
 from splitlab.limits import Limits
 from splitlab.preparation import Prepared, prepare
 from splitlab.problems import Problem, quoted
@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 QUICK_FOLDS = 5
 _CONFIDENCES = (None, 0.5, 0.35, 0.25, 0.15, 0.1, 0.05, 0.01, 0.001, 0.0001)
 # Above this many training cells, a score that accompanies a control uses one fold only.
-_ALL_FOLDS_CELLS = 30_000
+_ALL_FOLDS_CELLS = 10_000
 
 
 class MissingUpload(Problem):
@@ -68,17 +68,15 @@ class Lab:
     @cached_property
     def dataset(self) -> Dataset:
         def build() -> Dataset:
-            data, test_table = self.workspace.data, None
-            if data.split.method == "file" and data.split.test_file:
-                options = replace(data.split.test_file.options, missing=data.source.options.missing)
-                test_table = read_test_file(self.content(data.split.test_file), self.table, options, self.limits)
-            return build_dataset(self.table, self.prepared, data, self.limits, test_table)
+            data = self.workspace.data
+            test_file = data.split.test_file if data.split.method == "file" else None
+            return build_dataset(self.table, self.prepared, data, self.limits, self.content(test_file) if test_file else None)
 
         return self.cached("dataset", build)
 
     @cached_property
     def threshold(self) -> float | None:
-        return threshold_for(self.workspace.costs, self.dataset)
+        return threshold_for(self.workspace, self.dataset)
 
     @property
     def setup(self) -> TreeSetup:
@@ -104,7 +102,9 @@ class Lab:
         basic = knn_model(KnnSettings(1, knn.metric, knn.scale), self.dataset, None)
         fitted = self.cached(("knn", knn.metric, knn.scale), lambda: basic.fit(train.X, train.y))
 
-        return copy.copy(fitted).set_params(k=min(knn.k, len(train) - 1), weights=knn.weights, threshold=self.threshold)
+        return copy.copy(fitted).set_params(
+            k=min(knn.k, self.dataset.n_others), weights=knn.weights, threshold=self.threshold
+        )
 
     def loaded_model(self) -> C45 | ID3 | KNN | None:
         source = self.workspace.model_file
@@ -125,8 +125,8 @@ class Lab:
         )
 
     @property
-    def quick_tries(self) -> int:
-        return QUICK_FOLDS if self.dataset.train.X.size <= _ALL_FOLDS_CELLS else 1
+    def is_small(self) -> bool:
+        return self.dataset.train.X.size <= _ALL_FOLDS_CELLS
 
     def validation_rows(self, at_most: int | None) -> Rows:
         train = self.dataset.train
@@ -160,13 +160,14 @@ class Lab:
         return self.tree(setup).pinned() if setup.tree.edits else tree_model(setup, self.dataset, self.threshold)
 
     def quick_score(self, setup: TreeSetup) -> float:
-        return self.validate(setup, QUICK_FOLDS, tried=self.quick_tries).accuracy
+        folds, tried = (self.workspace.folds, None) if self.is_small else (QUICK_FOLDS, 1)
+        return self.validate(setup, folds, tried=tried).accuracy
 
     def quick_method(self) -> str:
-        if self.quick_tries == 1:
+        if not self.is_small:
             return "Accuracy on a fifth of the training rows, by a tree grown on the rest. Test rows play no part."
         return (
-            f"{self.usable_folds(QUICK_FOLDS)}-fold cross-validation within the training rows. Test rows play no part."
+            f"{self.usable_folds(self.workspace.folds)}-fold cross-validation within the training rows. Test rows play no part."
         )
 
     def pruning_curve(self, progress: Progress | None = None) -> list[PruningPoint]:

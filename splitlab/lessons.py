@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from splitlab.samples import sample_workspace
-from splitlab.workspace import DataSettings, KnnSettings, Source, Split, TreeSettings, View, Workspace
+from splitlab.workspace import DataSettings, KnnSettings, Source, Split, TreeSettings, View, Workspace, with_value
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ LESSONS = {
     ),
     "pruning": Lesson(
         "Overfitting and pruning",
-        replace(sample_workspace("churn"), tree=TreeSettings(prune=False, min_leaf=1)),
+        replace(sample_workspace("churn"), tree=TreeSettings(prune=False, min_leaf=1), view=View(choices=(("tree tab", "Pruning"),))),
         {
-            "tree": "This tree is not pruned, so it has learned its training rows' accidents too. Open the Pruning tab:"
+            "tree": "Unpruned, a tree learns its training rows' accidents too. See the curve below the tree:"
             " as the tree shrinks, training accuracy falls while validated accuracy rises. Click a point to adopt it."
         },
     ),
@@ -69,4 +69,4 @@ LESSONS = {
 
 
 def lesson_workspace(name: str) -> Workspace:
-    return replace(LESSONS[name].workspace, view=View(lesson=name))
+    return with_value(LESSONS[name].workspace, "view.lesson", name)

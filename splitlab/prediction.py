@@ -30,7 +30,7 @@ def predict_file(
     probabilities: bool = False,
     progress: Progress | None = None,
 ) -> Predictions:
-    rows = read_for_model(data, model.columns_, options, limits)
+    rows = read_for_model(data, model.columns_, model.target_, options, limits)
     judged = []
     for part in slices(len(rows.features), _BATCH_ROWS):
         judged.append(model.judge(rows.features.iloc[part]))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from engine.encoding import Recipe
+from engine.encoding import Recipe, to_moment, to_seconds
 from engine.evaluation.columns import is_row_counter
 from engine.inputs import as_text, kind_of
 from splitlab.problems import Problem, counted, listed, quoted
@@ -83,8 +83,8 @@ def typed_value(column: pd.Series, text: str) -> object:
     """Text typed by the user, as a value of this column."""
     kind = kind_of(column)
     try:
-        value = text if kind == "category" else float(text) if kind == "number" else pd.Timestamp.fromisoformat(text)
-    except ValueError:
+        value = text if kind == "category" else float(text) if kind == "number" else to_moment(to_seconds(text))
+    except (ValueError, OverflowError):
         value = np.inf
     if value in (np.inf, -np.inf):
         raise Problem(
@@ -127,10 +127,3 @@ def _with_cells(frame: pd.DataFrame, step: SetCells) -> pd.DataFrame:
                 else column
             )
     return frame
-
-
-def cell_changes(before: pd.DataFrame, after: pd.DataFrame) -> SetCells:
-    """The step that turns one frame into the other."""
-    rows, columns = np.nonzero(((before != after) & ~(before.isna() & after.isna())).to_numpy())
-    cells = ((int(before.index[i]), before.columns[j], after.iat[i, j]) for i, j in zip(rows, columns, strict=True))
-    return SetCells(tuple((line, name, None if pd.isna(value) else as_text(value)) for line, name, value in cells))

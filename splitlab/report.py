@@ -69,12 +69,12 @@ def to_report(lab: Lab) -> str:
             *(note.text for note in lab.table.notes), *lab.prepared.reports, *dataset.notes, *profile.cautions(),
         )
         + markup.table(["Class", "Training rows"], zip(map(str, dataset.classes), profile.class_counts().tolist(), strict=True))
-        + markup.table(["Column", "Role", "Missing", "Remark"], columns),
+        + markup.table(["Column", "Role", "Missing in training", "Remark"], columns),
         "Cuts": markup.table(["Column", "Cuts", workspace.cuts.criterion.capitalize(), "Placed"], cuts) if cuts else _paragraphs("No column is numeric."),
         "Tree": _paragraphs(
             f"Settings: {describe(lab.setup)}. It has {tree.n_leaves_:,} leaves and depth {tree.depth_}.",
             *(edit_text(tree, edit) for edit in tree.edits),
-            "" if lab.threshold is None else f"It predicts {dataset.classes[1]} above a probability of {lab.threshold:.3f}.",
+            "" if lab.threshold is None else f"It predicts {dataset.trained_classes[1]} above a probability of {lab.threshold:.3f}.",
         )
         + f"{drawing}<details><summary>As text</summary><pre>{markup.escape(tree.to_text())}</pre></details>",
         "Tree scores": _scores(tree_scores, profile.fresh_scores(tree_scores, tree_rows), "held out" if tested else "cross-validated")

@@ -42,7 +42,7 @@ class Search:
 
     @property
     def most(self) -> int:
-        return min(MOST_NEIGHBOURS, len(self.lab.dataset.train) - 1)
+        return min(MOST_NEIGHBOURS, self.lab.dataset.n_others)
 
     def positions(self) -> Array:
         affordable = int(_MOST_PRODUCTS / self.lab.dataset.train.X.size)
@@ -61,7 +61,7 @@ class Search:
         def run() -> Neighbours:
             model = self.lab.knn(self.settings)
             if self.part == "training":
-                return model.search_among_others(self.positions(), self.most)
+                return model.search_among_others(self.positions(), self.most, groups=self.lab.dataset.groups)
             return model.search(self.rows().X, self.most)
 
         key = repr((self.lab.workspace.data, self.settings.metric, self.settings.scale, self.part))

@@ -8,7 +8,7 @@ from engine import C45, ID3, KNN
 from engine.evaluation.metrics import cost_threshold
 from splitlab.dataset import Dataset
 from splitlab.problems import counted
-from splitlab.workspace import Costs, CutSettings, KnnSettings, KnnSetup, Setup, TreeSettings, TreeSetup, Workspace
+from splitlab.workspace import CutSettings, KnnSettings, KnnSetup, Setup, TreeSettings, TreeSetup, Workspace
 
 SCALE_NAMES = {"minmax": "Min-max", "standard": "Standard", "none": "None"}
 CRITERION_NAMES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini"}
@@ -19,9 +19,13 @@ def tree_setup(tree: TreeSettings, cuts: CutSettings) -> TreeSetup:
     return TreeSetup(tree, cuts if tree.on_cuts else CutSettings())
 
 
-def threshold_for(costs: Costs, dataset: Dataset) -> float | None:
-    two_classes = len(dataset.classes) == 2 and dataset.train.labels.min() < dataset.train.labels.max()
-    return cost_threshold(costs.false_alarm, costs.miss) if two_classes and costs.false_alarm != costs.miss else None
+def mistake_costs(workspace: Workspace, dataset: Dataset) -> list[float]:
+    return [dict(workspace.costs).get(str(label), 1.0) for label in dataset.trained_classes]
+
+
+def threshold_for(workspace: Workspace, dataset: Dataset) -> float | None:
+    costs = mistake_costs(workspace, dataset)
+    return cost_threshold(*costs) if len(costs) == 2 and costs[0] != costs[1] else None
 
 
 def tree_model(setup: TreeSetup, dataset: Dataset, threshold: float | None) -> C45 | ID3:
@@ -72,7 +76,7 @@ def contenders(workspace: Workspace) -> dict[str, Setup | None]:
 
 def describe(setup: Setup | None) -> str:
     if setup is None:
-        return "Always the commonest class"
+        return "The same class for every row"
     if isinstance(setup, KnnSetup):
         knn = setup.knn
         scaling = "no" if knn.scale == "none" else SCALE_NAMES[knn.scale].lower()

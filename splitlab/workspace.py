@@ -19,9 +19,10 @@ from splitlab.reading.cells import Frozen, ReadOptions
 Role = Literal["number", "date", "category", "ignored"]
 Comparison = Literal["is one of", "is not one of", "is at most", "is at least", "is not missing"]
 CutCount = Annotated[int, Meta(ge=1, le=MAX_CUTS)]
-Cost = Annotated[float, Meta(gt=0, le=1e9)]
+Cost = Annotated[float, Meta(ge=1e-6, le=1e9)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 MOST_NEIGHBOURS = 50
+PASTED = "Pasted table"
 Record = TypeVar("Record", bound=Frozen)
 Files = Mapping[str, bytes]
 """One visitor's uploads, by digest."""
@@ -134,13 +135,6 @@ class KnnSetup(Frozen, frozen=True, tag="knn"):
 Setup = TreeSetup | KnnSetup
 
 
-class Costs(Frozen, frozen=True):
-    """For two classes: a false alarm predicts the second wrongly, and a miss the first."""
-
-    false_alarm: Cost = 1.0
-    miss: Cost = 1.0
-
-
 class View(Frozen, frozen=True):
     """What is being looked at. No model depends on it, and undo passes over it.
 
@@ -157,7 +151,8 @@ class Workspace(Frozen, frozen=True):
     cuts: CutSettings = CutSettings()
     tree: TreeSettings = TreeSettings()
     knn: KnnSettings = KnnSettings()
-    costs: Costs = Costs()
+    costs: tuple[tuple[str, Cost], ...] = ()
+    """By class, the cost of getting one of its rows wrong; 1 unless it is listed."""
     folds: Annotated[int, Meta(ge=2, le=20)] = 10
     pins: Annotated[tuple[Setup, ...], Meta(max_length=12)] = ()
     model_file: Source | None = None

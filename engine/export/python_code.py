@@ -35,13 +35,13 @@ NODES = {{
 def read(row, name):
     """The row's number, or the index of its branch; None if it is missing or was never seen."""
     column = COLUMNS[name]
-    value = row[name] if name in row else row.get(column.get("source"))
+    value = row[name if name in row else column.get("source", name)]
     if value is None or type(value).__name__ == "NAType" or value != value:
         return None
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     if "categories" in column:
-        whole = isinstance(value, float) and value.is_integer()
-        return column["categories"].get(str(int(value) if whole else value))
-    if value == "":
+        return column["categories"].get(text)
+    if text in ("", *column.get("missing", ())):
         return None
     if "date_format" in column:
         try:
@@ -99,6 +99,7 @@ def _describe(column: Column) -> dict[str, Any]:
         "source": column.recipe.source,
         "categories": column.codes() if column.kind == "category" else None,
         "date_format": (column.recipe.date_format or "%Y-%m-%d") if column.kind == "date" else None,
+        "missing": column.recipe.missing or None,
         "cuts": column.cuts,
         "levels": None if column.levels is None else {level: code for code, level in enumerate(column.levels)},
     }

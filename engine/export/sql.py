@@ -51,7 +51,8 @@ def to_sql(model: TreeModel, table: str) -> str:
     )
     mixture = _mixture(model, labels)
     prediction = f"CASE{cases}\n  ELSE {mixture}\nEND" if cases else mixture
-    return f"SELECT t.*, {prediction} AS prediction\nFROM {_identifier(table)} AS t"
+    needs = "-- Numbers must be stored as numbers, dates as dates or as year-month-day text, and blanks as NULL."
+    return f"SELECT t.*,\n{needs}\n{prediction} AS prediction\nFROM {_identifier(table)} AS t"
 
 
 def _mixture(model: TreeModel, labels: list[str]) -> str:
@@ -105,10 +106,8 @@ def _branch_index(column: Column) -> str:
 def _test(column: Column, condition: Condition) -> str:
     field, value = _field(column), condition.equals
     if isinstance(value, str):
-        spellings = [value, *(raw for raw, merged in column.recipe.merges.items() if merged == value != raw)]
-        # Databases write a boolean as true or as 1.
-        if set(column.categories) <= {"True", "False"}:
-            spellings += [value.lower(), str(int(value == "True"))]
+        codes = column.codes()
+        spellings = [spelling for spelling, code in codes.items() if code == codes[value]]
         # A column of whole numbers that has blanks is often stored as floats.
         if value.removeprefix("-").isdecimal() and f"{value}.0" not in column.categories:
             spellings.append(f"{value}.0")
@@ -120,7 +119,11 @@ def _test(column: Column, condition: Condition) -> str:
 
 
 def _field(column: Column) -> str:
-    return f"t.{_identifier(column.raw_name)}"
+    field = f"t.{_identifier(column.raw_name)}"
+    for mark in column.missing_numbers:
+        field = f"NULLIF({field}, {_real(mark)})"
+    # As ISO text, dates sort rightly whether the database has a date type or not.
+    return f"REPLACE(CAST({field} AS VARCHAR), 'T', ' ')" if column.kind == "date" else field
 
 
 def _identifier(name: str) -> str:

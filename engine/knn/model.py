@@ -81,12 +81,21 @@ class KNN(Classifier):
         distances, rows = nearest(self.space_, self.points_, np.ascontiguousarray(self.encode(X).T), k, progress)
         return Neighbours(distances, rows, self.labels_[rows], len(self.classes_))
 
-    def search_among_others(self, queries: Array, k: int, progress: Progress | None = None) -> Neighbours:
-        """Leave-one-out: the neighbours of the training rows `queries`, without themselves."""
-        distances, rows = nearest(self.space_, self.points_, self.points_[queries], k + 1, progress)
-        others = rows != queries[:, None]
-        others[others.all(axis=1), -1] = False
-        distances, rows = distances[others].reshape(-1, k), rows[others].reshape(-1, k)
+    def search_among_others(
+        self, queries: Array, k: int, progress: Progress | None = None, groups: Array | None = None
+    ) -> Neighbours:
+        """Leave-one-out: the neighbours of the training rows `queries`, without themselves or their `groups`."""
+        groups = np.arange(len(self.points_)) if groups is None else groups
+        # Search as much further as a group is large, to the next power of 8 so that few searches are needed.
+        spare = 8 ** np.ceil(np.log2(np.bincount(groups)[groups[queries]]) / 3).astype(int)
+        distances, rows = np.empty((len(queries), k)), np.empty((len(queries), k), np.intp)
+        for extra in np.unique(spare):
+            some = np.flatnonzero(spare == extra)
+            reach = min(k + int(extra), len(self.points_))
+            near, found = nearest(self.space_, self.points_, self.points_[queries[some]], reach, progress)
+            others = groups[found] != groups[queries[some], None]
+            others &= others.cumsum(axis=1) <= k
+            distances[some], rows[some] = near[others].reshape(-1, k), found[others].reshape(-1, k)
         return Neighbours(distances, rows, self.labels_[rows], len(self.classes_))
 
     def kneighbors(self, X: Any = None, k: int | None = None) -> tuple[Array, Array]:

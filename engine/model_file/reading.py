@@ -125,7 +125,14 @@ def _column(entry: dict[str, Any]) -> Column:
         _ascending(entry["categories"], str, "categories") if kind == "category" else (),
         points("cuts"),
         points("levels"),
-        Recipe(source, merges, date_format),
+        Recipe(
+            source,
+            merges,
+            date_format,
+            _typed(entry.get("decimal_comma", False), bool, "decimal_comma"),
+            tuple(_typed(mark, str, "a missing mark") for mark in _typed(entry.get("missing", []), list, "missing")),
+            _typed(entry.get("file_width"), int | None, "file_width"),
+        ),
         _typed(entry.get("quantile_bins"), int | None, "quantile_bins"),
     )
 

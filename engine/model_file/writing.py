@@ -95,6 +95,9 @@ def _column(column: Column) -> dict[str, Any]:
         "source": column.recipe.source,
         "merges": column.recipe.merges or None,
         "date_format": column.recipe.date_format,
+        "decimal_comma": column.recipe.decimal_comma or None,
+        "missing": column.recipe.missing or None,
+        "file_width": column.recipe.file_width,
     }
     return _plain({name: fact for name, fact in facts.items() if fact is not None})
 

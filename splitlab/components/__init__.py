@@ -40,6 +40,7 @@ def tree_viewer(
     selected: int | None = None,
     lit: Sequence[int] = (),
     height: int = 470,
+    unfolded: bool = False,
     on_select: Callable[[int], None] | None = None,
 ) -> None:
     """A large tree is sent in part: its top, and whatever is near the `selected` or `lit` nodes."""
@@ -61,6 +62,7 @@ def tree_viewer(
         "lit": list(lit),
         "edited": sorted(model.edited_nodes()),
         "height": height,
+        "unfolded": unfolded,
     }
     _mount("tree", key, data, select=lambda node: on_select(node) if on_select and node in range(len(tree)) else None)
 

@@ -64,11 +64,11 @@ class TreeViewer {
       this.expand();
       this.layOut();
       if (this.open.size === before.size) break;
-      if (this.fittingScale() < (small ? 0.62 : LEGIBLE)) { this.open = before; break; }
+      if (!this.data.unfolded && this.fittingScale() < (small ? 0.62 : LEGIBLE)) { this.open = before; break; }
     }
     for (const id of [this.selected, ...this.data.lit]) this.openWayTo(id);
     this.draw();
-    this.fit(0.62);
+    this.fit(this.data.unfolded ? 0.3 : 0.62);
     this.reveal(this.data.lit.at(-1) ?? this.selected);
   }
 

@@ -52,7 +52,8 @@ class Cells:
     lines: Array
     detected: ReadOptions = field(default_factory=ReadOptions)
     notes: list[Note] = field(default_factory=list)
-    kinds: dict[str, Kind] = field(default_factory=dict)
+    verbatim: set[str] = field(default_factory=set)
+    """Columns of categories that stay exactly as written."""
     sheets: list[str] = field(default_factory=list)
     is_test: Array | None = None
 

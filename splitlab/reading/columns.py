@@ -1,6 +1,6 @@
 """Give one column its type, and report whatever that changed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ class ColumnReader:
     decimal: Decimal | None
     doubt_points: bool
     kind: Kind | None = None
+    verbatim: bool = False
     recipe: Recipe = field(default_factory=Recipe)
     notes: list[Note] = field(default_factory=list)
 
@@ -73,7 +74,7 @@ class ColumnReader:
         return bool(n_strays == 0 or (n_good >= 3 * n_strays and n_strays <= max(2, 0.01 * n_good)))
 
     def _as_numbers(self) -> Array | None:
-        if self.kind not in (None, "number") or (self.kind is None and are_codes(self.texts)):
+        if self.kind not in (None, "number"):
             return None
         if self.kind is None and 2 * self.counts[~self.absent & ~matches(self.texts, r"\d")].sum() > len(self.codes):
             return None
@@ -85,9 +86,18 @@ class ColumnReader:
             if 0 < self.counts[strays].sum() < self.counts[~np.isnan(values)].sum():
                 self._note(f"is mostly numbers, but is read as categories because of {self._cells(strays)}.")
             return None
+        if self.kind is None and (codes := are_codes(self.texts)).any():
+            if 5 * self.counts[codes].sum() < len(self.codes):
+                self._note(
+                    f"stays text because of {self._cells(codes)}, which a number would spoil. If it is a quantity, make it a number."
+                )
+            return None
+        self.recipe = replace(self.recipe, decimal_comma=numbers.decimal == ",")
+        if numbers.mixed:
+            self._note("has both decimal points and decimal commas. Each is read as a decimal mark; check them.")
         if strays.any():
             self._note(
-                f"is numbers, but has {self._cells(strays)}, read as missing. Mend the file, or make it a category."
+                f"is numbers, but has {self._cells(strays)}, read as missing."
             )
         if infinite.any():
             self._note(f"has an infinity, read as missing: {self._cells(infinite)}.")
@@ -98,7 +108,7 @@ class ColumnReader:
             first = int(doubtful.argmax())
             self._note(
                 f"is ambiguous: {quoted(self.texts[first])} on line {self.lines[(self.codes == first).argmax()]} is read"
-                f" as {as_text(values[first])}. If that is wrong, set the decimal mark to a comma."
+                f" as {as_text(values[first])}. If that is wrong, set the decimal mark."
             )
         return _compact(np.where(infinite, np.nan, values)[self.codes])
 
@@ -112,7 +122,7 @@ class ColumnReader:
         day_first = self.options.day_first
         if day_first is None and trained.startswith(("%d", "%m")):
             day_first = trained.startswith("%d")
-        dates = find_dates(known, day_first)
+        dates = find_dates(known, day_first, insist=self.kind == "date")
         if dates is not None:
             values[~self.absent] = dates.values
             # Spreadsheets rewrite some cells of a column as ISO dates.
@@ -126,23 +136,25 @@ class ColumnReader:
             return None
         if strays.any():
             self._note(f"is dates, but has {self._cells(strays)}, read as missing.")
-        self.recipe = Recipe(date_format=None if dates is None or dates.format == ISO else dates.format)
+        if dates is not None and "%y" in dates.format:
+            self._note("has years of two digits, read as 1969 to 2068.")
+        self.recipe = replace(self.recipe, date_format=None if dates is None or dates.format == ISO else dates.format)
         return values[self.codes]
 
     def _as_text(self) -> pd.Series:
         texts = pc.if_else(self.blank, None, self.texts)
-        if self.kind == "category" and not are_codes(self.texts):
-            # 1.0 and 1 are one category, and where all else is numbers, NA is missing.
+        if self.verbatim:
+            return pd.Series(texts.take(self.codes), dtype="str")
+        marks = matches(self.texts, "(?i)^(#?n/?a|nan|null)$") & ~self.blank
+        if self.kind == "category" and not are_codes(self.texts).any():
+            # Numbers are named as the engine names them, unless that joins two, like 3.1 and 3.10. NA is missing.
             numbers = parse_numbers(self.texts, self.decimal or ".", insist=False)
-            if np.isfinite(numbers.values[~self.absent]).all() and not self.absent.all() and not numbers.units:
-                texts = pa.array(list(map(as_text, numbers.values)), pa.string(), mask=self.absent)
+            known = numbers.values[~(marks | self.blank)]
+            if np.isfinite(known).all() and 0 < len(known) == len(np.unique(known)) and not numbers.units:
+                texts = pa.array(list(map(as_text, numbers.values)), pa.string(), mask=marks | self.blank)
+                marks[:] = False
         if pc.count_distinct(pc.utf8_lower(texts)).as_py() < pc.count_distinct(texts).as_py():
             texts = self._unify_case(texts)
-        marks = (
-            self.absent
-            & texts.is_valid().to_numpy(zero_copy_only=False)
-            & matches(self.texts, "(?i)^(#?n/?a|nan|null)$")
-        )
         if marks.any():
             self._note(
                 f"keeps {quoted(self.texts[int(marks.argmax())])} as a category ({counted(self.counts[marks].sum(), 'row')})."
@@ -159,7 +171,7 @@ class ColumnReader:
             text = f"Column {quoted(self.name)} has values that differ only in case, kept apart: {shown}."
             self.notes.append(Note(text, self.name, "merge_case"))
             return texts
-        self.recipe = Recipe(merges={other: group[0] for group in groups for other in group[1:]})
+        self.recipe = replace(self.recipe, merges={other: group[0] for group in groups for other in group[1:]})
         text = f"Column {quoted(self.name)} has several spellings of one word, merged into the first: {shown}."
         self.notes.append(Note(text, self.name, "keep_case"))
         return pa.array([self.recipe.merges.get(name, name) for name in names], pa.string())

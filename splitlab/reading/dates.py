@@ -38,13 +38,17 @@ def parse_dates(texts: list[str], date_format: str) -> Array:
     return parsed.dt.tz_localize(None).to_numpy("M8[us]")
 
 
-def find_dates(texts: list[str], day_first: bool | None) -> Dates | None:
-    """The format that reads most of these distinct texts, or None if they are not dates."""
+def find_dates(texts: list[str], day_first: bool | None, *, insist: bool = False) -> Dates | None:
+    """The format that reads most of these distinct texts, or None if they are not dates.
+
+    `day_first` settles a tie; with `insist`, the other order is not tried at all.
+    """
     sample = [text for text in texts[:: max(1, len(texts) // 50)] if _DATE_LIKE.match(text)]
     if 2 * len(sample) < min(len(texts), 50) or not sample:
         return None
     times = _TIMES[1:] if ":" in sample[0] else _TIMES[:1]
     orders = _MONTH_FIRST + _DAY_FIRST if day_first is False else _DAY_FIRST + _MONTH_FIRST
+    orders = orders[: len(_DAY_FIRST)] if insist and day_first is not None else orders
     year_first = re.match(r"\d{4}", sample[0])
     forms = [ISO] * bool(year_first) + [
         date + time for date in _UNMISTAKABLE + orders * (not year_first) for time in times

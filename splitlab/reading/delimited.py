@@ -20,11 +20,12 @@ from splitlab.reading.layout import SAMPLE_ROWS, Layout, Row, as_cells, find_lay
 BLANKS = " "
 # Among all the encodings that chardet knows, short Western files are often taken for something else.
 _LIKELY_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+_TOO_LONG = "A cell {} runs on for over 100,000 characters. Look for a quote that is never closed."
 _END = "\x1e"
 
 
 def find_encoding(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data), include_encodings=_LIKELY_ENCODINGS)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_LIKELY_ENCODINGS)
     if found["encoding"] is None:
         kind = f" ({found['mime_type']})" if found["mime_type"] else ""
         raise Problem(f"The file is not text{kind}, whatever its name says. Save the table as CSV or Excel.")
@@ -41,8 +42,10 @@ def open_text(data: bytes, encoding: str) -> io.TextIOWrapper:
 def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
     encoding = options.encoding or find_encoding(data)
     head = list(islice(filter(str.strip, open_text(data, encoding)), 60))
-    separator = options.separator or _find_separator(head)
-    limits.check("columns", max((line.count(separator) for line in head if '"' not in line), default=0) // 16)
+    try:
+        separator = options.separator or _find_separator(head)
+    except (csv.Error, clevercsv.Error):
+        raise Problem(_TOO_LONG.format("near the top")) from None
     sample = list(islice((row for row in _rows(data, encoding, separator, []) if not is_blank(row[1])), SAMPLE_ROWS))
     layout = find_layout(sample, options.header_row, expected)
     detected = ReadOptions(encoding, separator, layout.header_row)
@@ -92,13 +95,13 @@ def _rows(data: bytes, encoding: str, separator: str, swallowed: list[int]) -> I
                 return
             if reader.line_num > line:
                 if cells[-1].endswith(_END):
-                    raise csv.Error
+                    raise Problem(f"A quote that opens on line {line} is never closed. Close it, or remove it.")
                 if len(cells) > 1 and any("\n" in cell and cell.count(separator) >= len(cells) for cell in cells):
                     swallowed.append(line)
             yield line, cells
             line = reader.line_num + 1
     except csv.Error:
-        raise Problem(f"A quote that opens on line {line} is never closed. Close it, or remove it.") from None
+        raise Problem(_TOO_LONG.format(f"on line {line}")) from None
 
 
 def _read_tidy(data: bytes, layout: Layout, detected: ReadOptions, limits: Limits) -> Cells | None:

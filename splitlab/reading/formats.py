@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 import arff
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 import python_calamine
 
@@ -24,7 +25,9 @@ from splitlab.reading.layout import SAMPLE_ROWS, find_layout, gather, is_blank
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
 _ARFF_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
-_ARFF_DATE = re.compile(r"""^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*$""", re.IGNORECASE | re.MULTILINE)
+_ARFF_TYPE = re.compile(
+    r"""^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(date|integer)\b.*$""", re.IGNORECASE | re.MULTILINE
+)
 _SHEET_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
@@ -114,32 +117,33 @@ def _read_parquet(data: bytes, limits: Limits) -> Cells:
     for j, (name, column) in enumerate(zip(cells.names, cells.columns, strict=True)):
         if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
             raise Problem(f"Column {quoted(name)} holds lists, records or bytes, not single values. Leave it out.")
-        if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-            values = (
-                (None if value is None else str(value) for value in column)
-                if pa.types.is_boolean(column.type)
-                else None
-            )
-            cells.columns[j] = pa.chunked_array([list(values)], pa.string()) if values else column.cast(pa.string())
+        if pa.types.is_boolean(column.type):
+            cells.columns[j] = pc.if_else(column, "True", "False")
+        elif not (pa.types.is_integer(column.type) or pa.types.is_float64(column.type)):
+            # Through text, a float32 of 0.7 becomes the 0.7 that a CSV would hold.
+            cells.columns[j] = column.cast(pa.string())
+    cells.detected = ReadOptions(decimal=".")
     return cells
 
 
 def _read_arff(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
     encoding = options.encoding or find_encoding(data)
-    # liac-arff has no date type, but dates in text are recognised later on.
-    text = _ARFF_DATE.sub(r"\1string", open_text(data, encoding).read())
+    # liac-arff has no date type, and cuts the fraction off an integer. Dates in text are recognised later on.
+    text = _ARFF_TYPE.sub(
+        lambda m: m[1] + ("string" if m[2].lower() == "date" else "real"), open_text(data, encoding).read()
+    )
+    limits.check_shape(0, n_columns := len(re.findall(r"(?im)^\s*@attribute", text)))
+    limits.check_shape(len(re.findall(r"(?m)^[^%@\s]", text)), n_columns)
     try:
-        document = arff.loads(text, return_type=arff.DENSE_GEN)
+        document = arff.loads(text)
         names, kinds = zip(*document["attributes"], strict=True)
-        rows = []
-        for row in document["data"]:
-            rows.append(row)
-            limits.check_shape(len(rows), len(names))
-    except arff.ArffException as error:
-        raise Problem(f"The ARFF file is not valid: {error} Mend that line.") from None
-    types = [pa.float64() if kind in ("NUMERIC", "REAL", "INTEGER") else pa.string() for kind in kinds]
+    except (arff.ArffException, IndexError, ValueError) as error:
+        cause = error if isinstance(error, arff.ArffException) else "an attribute is empty, or there is none."
+        raise Problem(f"The ARFF file is not valid: {cause} Mend it, or save the table as CSV.") from None
+    rows = document["data"]
+    types = [pa.float64() if kind in ("NUMERIC", "REAL") else pa.string() for kind in kinds]
     columns = [pa.array([row[j] for row in rows], kind) for j, kind in enumerate(types)]
     cells = Cells.of_table(pa.table(columns, list(names)))
-    cells.kinds = {name: "category" for name, kind in zip(names, kinds, strict=True) if isinstance(kind, list)}
+    cells.verbatim = {name for name, kind in zip(names, kinds, strict=True) if isinstance(kind, list)}
     cells.detected = ReadOptions(encoding)
     return cells

@@ -52,6 +52,12 @@ def find_layout(sample: list[Row], header_row: int | None, expected: Collection[
     has_header = bool(header_row) if header_row is not None else named or _is_header(top, rows[start + 1 :])
     notes = [Note(f"Skipped what stands above the table, on {on_lines([n for n, _ in sample[:start]])}.")] * bool(start)
     if not has_header:
+        if header_row is None and not any(map(is_figure, top)):
+            notes.append(
+                Note(
+                    f"Line {sample[start][0]} is read as a row, since its words recur below. If it is the header, say so."
+                )
+            )
         return Layout([], width, 0, sample[start][0], notes)
     if start + 1 == len(rows):
         raise Problem("The file has a header but no rows. Add a row for each example.")
@@ -99,7 +105,11 @@ def _is_header(top: list[str], body: list[list[str]]) -> bool:
     if words:
         return words >= len(figures) or not any(recurring)
     if not figures:
-        return 2 * sum(recurring) < len(recurring) or not any(recurring)
+        # A label on the first row would nearly always turn up again.
+        odd_label = (
+            len(body) > 8 and not recurring[-1] and len(set(columns[-1][1])) <= len(body) / 4 if recurring else True
+        )
+        return odd_label or 2 * sum(recurring) < len(recurring)
     # Years, or 0, 1, 2, ... can be names too.
     counting = all(map(str.isdecimal, figures)) and all(int(b) - int(a) == 1 for a, b in pairwise(figures))
     years = counting and 1900 < int(figures[0]) < 2100 and not any(cell in below for cell, below, _ in columns)

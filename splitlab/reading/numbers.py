@@ -26,7 +26,8 @@ def is_figure(cell: str) -> bool:
 
 def _pattern(decimal: Decimal) -> str:
     mark, groups = (r"\.", "[,' ]") if decimal == "." else (",", "[.' ]")
-    whole = rf"(\d+|[1-9]\d{{0,2}}({groups}\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})"
+    lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if decimal == "." else ""
+    whole = rf"(\d+|[1-9]\d{{0,2}}({groups}\d{{3}})+{lakhs})"
     return rf"^[-+]?({whole}({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?$"
 
 
@@ -68,6 +69,8 @@ class Numbers:
     values: Array
     doubtful: Array
     units: set[str]
+    decimal: Decimal
+    mixed: bool
 
 
 def parse_numbers(texts: pa.Array, usual: Decimal, *, insist: bool) -> Numbers:
@@ -85,12 +88,18 @@ def parse_numbers(texts: pa.Array, usual: Decimal, *, insist: bool) -> Numbers:
     values[matches(tidy, r"(?i)^[-+]?(inf|infinity|∞)$")] = np.inf
     doubtful = by_point & by_comma & matches(tidy, "[.,]") & (shown is None and not insist)
     marked = texts.filter(matches(texts, "[$€£¥%]") & ~np.isnan(values))
-    return Numbers(values, doubtful, set(pc.replace_substring_regex(marked, "[^$€£¥%]", "").unique().to_pylist()))
+    return Numbers(
+        values,
+        doubtful,
+        set(pc.replace_substring_regex(marked, "[^$€£¥%]", "").unique().to_pylist()),
+        decimal,
+        bool((as_point & ~by_comma).any() and (as_comma & ~by_point).any()),
+    )
 
 
-def are_codes(texts: pa.Array) -> bool:
-    """Whether digits here are names, which a number would spoil: 007, or more digits than a float holds."""
-    return bool(matches(texts, r"^(0\d+|\d{17,})$").any())
+def are_codes(texts: pa.Array) -> Array:
+    """Digits that are names, which a number would spoil: 007, or more digits than a float holds."""
+    return matches(texts, r"^(0\d+|\d{17,})$")
 
 
 def plain_numbers(column: pa.ChunkedArray) -> Array | None:
@@ -102,6 +111,6 @@ def plain_numbers(column: pa.ChunkedArray) -> Array | None:
     except pa.ArrowInvalid:
         return None
     suspects = (np.abs(values) >= 1e16) | (pc.starts_with(column, "0").fill_null(False).to_numpy() & (values >= 1))
-    if np.isinf(values).any() or (suspects.any() and are_codes(column.filter(suspects).combine_chunks())):
+    if np.isinf(values).any() or (suspects.any() and are_codes(column.filter(suspects).combine_chunks()).any()):
         return None
     return values

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Array, map_threads
 from engine.encoding import Recipe
+from engine.inputs import Kind
 from splitlab.limits import LOCAL, Limits
 from splitlab.problems import Problem, ReadingWarning, counted, listed, quoted
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
@@ -158,21 +159,27 @@ def with_types(cells: Cells, options: ReadOptions, recipes: Mapping[str, Recipe]
     n_sampled = max(_SAMPLE_CELLS // len(cells.columns), 5)
     sample = [chunk for column in cells.columns if column.type == pa.string() for chunk in column[:n_sampled].chunks]
     decimal = options.decimal or cells.detected.decimal or find_decimal(pa.chunked_array(sample, pa.string()).unique())
-    # Where semicolons separate cells, 1.234 is as likely to be a thousand as a fraction.
-    doubt_points = decimal is None and cells.detected.separator == ";"
-    kinds = cells.kinds | dict(options.kinds)
-    readers = [
-        ColumnReader(
-            name, cells.lines, options, decimal, doubt_points, kinds.get(name), (recipes or {}).get(name, Recipe())
-        )
-        for name in cells.names
-    ]
+    # With semicolons between cells, or decimal commas in some, 1.234 is as likely to be a thousand as a fraction.
+    quoted_commas = decimal == cells.detected.separator == "," and options.decimal is None
+    doubt_points = quoted_commas or (decimal is None and cells.detected.separator == ";")
+    kinds: dict[str, Kind] = dict.fromkeys(cells.verbatim, "category")
+    kinds.update(options.kinds)
+    marks = tuple(mark for mark in options.missing if mark != "?")
+    usual = Recipe(missing=marks, file_width=len(cells.names) if cells.detected.header_row == 0 else None)
+
+    def reader(name: str) -> ColumnReader:
+        recipe = (recipes or {}).get(name, usual)
+        mark = (None if quoted_commas else decimal) or ("," if recipe.decimal_comma else None)
+        own = replace(options, missing=(*options.missing, *recipe.missing))
+        return ColumnReader(name, cells.lines, own, mark, doubt_points, kinds.get(name), name in cells.verbatim, recipe)
+
+    readers = list(map(reader, cells.names))
     pairs = zip(readers, cells.columns, strict=True)
     columns = map_threads(lambda pair: pair[0].read(pair[1]), pairs, threaded=len(cells.lines) > 5000)
     return Table(
         pd.DataFrame(dict(zip(cells.names, columns, strict=True)), copy=len(columns) > 100),
         cells.lines,
-        replace(cells.detected, decimal=decimal or ".", missing=options.missing),
+        replace(cells.detected, decimal="," if decimal == "," and not quoted_commas else ".", missing=options.missing),
         cells.notes + [note for reader in readers for note in reader.notes],
         {reader.name: reader.recipe for reader in readers if reader.recipe != Recipe()},
         cells.sheets,

@@ -1,6 +1,7 @@
 """The Compare page: every model on the same folds of the training rows."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -14,10 +15,10 @@ from splitlab.dataset import Rows
 from splitlab.lab import Lab
 from splitlab.problems import counted
 from splitlab.session import session
-from splitlab.setups import contenders, describe, is_hand_tuned
+from splitlab.setups import contenders, describe, is_hand_tuned, mistake_costs
 from splitlab.summaries import class_rows, disagreements, verdict
 from splitlab.views.scores import confusion
-from splitlab.workspace import KnnSetup, Setup
+from splitlab.workspace import KnnSetup, Setup, with_entry
 
 # A larger table is compared on a sample, until the user asks for all of it.
 _QUICK_CELLS = 80_000
@@ -169,12 +170,16 @@ def curves(comparison: Comparison) -> None:
 
 def costs(comparison: Comparison) -> None:
     lab = comparison.lab
-    (first, second), prices = lab.dataset.classes, lab.workspace.costs
+    (first, second), prices = lab.dataset.trained_classes, mistake_costs(lab.workspace, lab.dataset)
+
+    def set_cost(label: object, cost: float) -> None:
+        session().set("costs", with_entry(session().workspace.costs, str(label), cost))
+
     left, right = st.columns(2, gap="medium")
     with left:
-        for path, actual, predicted in (("costs.false_alarm", first, second), ("costs.miss", second, first)):
+        for actual, predicted, price in zip((first, second), (second, first), prices, strict=True):
             label = literal(f"Cost of predicting {predicted} when it is {actual}")
-            widgets.setting(st.number_input, label, path, min_value=1e-6, max_value=1e9, step=1.0, format="%g")
+            widgets.controlled(st.number_input, label, f"cost.{actual}", price, partial(set_cost, actual), min_value=1e-6, max_value=1e9, step=1.0, format="%g")
         st.html(
             markup.figures(
                 [(f"Predict {second} above a probability of", f"{lab.threshold or 0.5:.3f}", "first cost ÷ both costs")]
@@ -183,7 +188,7 @@ def costs(comparison: Comparison) -> None:
         st.caption("The threshold is part of every model, and holds in every export.")
     with right:
         rows = [
-            [name, f"{result.mean_cost(prices.false_alarm, prices.miss):,.4f}"]
+            [name, f"{result.mean_cost(*prices):,.4f}"]
             for name, result in comparison.results.items()
         ]
         widgets.table(["Model", "Expected cost per row"], rows)

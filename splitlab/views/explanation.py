@@ -85,7 +85,7 @@ def _path(lab: Lab, model: TreeModel, row: pd.DataFrame, key: str) -> None:
 def _neighbours(lab: Lab, model: KNN, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
     own, train = model is not lab.loaded_model(), lab.dataset.train
     if is_training_row:
-        found = model.search_among_others(train.X.index.get_indexer(row.index), model.k)
+        found = model.search_among_others(train.X.index.get_indexer(row.index), model.k, groups=lab.dataset.groups)
         st.caption("The row itself is left out of its neighbours.")
     else:
         found = model.search(row)

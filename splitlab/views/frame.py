@@ -17,7 +17,7 @@ from splitlab.samples import title_of
 from splitlab.session import session
 from splitlab.sharing import PARAMETER, from_token, to_token
 from splitlab.views.share import share_menu
-from splitlab.workspace import Workspace
+from splitlab.workspace import PASTED, Workspace
 
 _IN_THIS_TAB = "tab"
 _MOST_TAB_CHARACTERS = 1 << 20
@@ -31,12 +31,12 @@ def page(name: str, heading: str) -> Iterator[Lab]:
     st.html(f"<style>{_STYLE}</style>")
     _follow_address()
     state = session()
-    bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="heading")
     bar.title(heading, anchor=False, width="stretch")
     bar.button("Undo", on_click=state.undo, disabled=not state.past, type="tertiary", icon=":material/undo:")
     bar.button("Redo", on_click=state.redo, disabled=not state.future, type="tertiary", icon=":material/redo:")
     # Messages come and go inside one container, so that what follows keeps its place and its state.
-    messages = st.container()
+    messages = st.container(key="messages")
     if state.problem:
         widgets.say(state.problem, messages.error)
         state.problem = None
@@ -100,6 +100,8 @@ def _dead_end(error: ValueError) -> None:
     if isinstance(error, MissingUpload):
         widgets.say(f"{error} Your settings are kept.", st.info)
         widgets.uploader("The same file", "again", lambda name, data: state.supply(error.source, name, data))
+        if error.source.name == PASTED:
+            st.text_area("Or paste it again", key="pasted again", on_change=lambda: state.supply(error.source, PASTED, st.session_state["pasted again"].encode()))
     else:
         widgets.say(str(error), st.error)
     st.button("Start afresh with Iris", on_click=lambda: setattr(state, "workspace", Workspace()))
@@ -115,6 +117,6 @@ def _sidebar(lab: Lab) -> None:
         "Rows": f"{len(dataset.train):,} training, {len(dataset.test):,} test",
     }
     if lab.threshold is not None:
-        facts["Decision threshold"] = f"{dataset.classes[1]} above {lab.threshold:.3f}"
+        facts["Decision threshold"] = f"{dataset.trained_classes[1]} above {lab.threshold:.3f}"
     items = "".join(f"<dt>{name}</dt><dd>{markup.escape(value)}</dd>" for name, value in facts.items())
     st.sidebar.html(f'<h2>Splitlab</h2><dl class="splitlab-facts">{items}</dl>')

@@ -143,7 +143,7 @@ def region_columns(lab: Lab) -> list[str]:
 def regions(lab: Lab) -> None:
     profile, names = Profile(lab), region_columns(lab)
     if len(names) < 2:
-        st.caption("Regions need two numeric columns whose values vary.")
+        st.caption("Regions need two columns of numbers, not dates, whose values vary.")
         return
     with st.container(horizontal=True):
         across = widgets.choice(st.selectbox, "Across", "across", names, width=260)

@@ -14,11 +14,14 @@ from splitlab.lab import Lab
 from splitlab.lessons import LESSONS, lesson_workspace
 from splitlab.limits import HOSTED, MB
 from splitlab.navigation import script_of
+from splitlab.problems import counted
 from splitlab.reading import Note, ReadOptions
 from splitlab.samples import SAMPLES, sample_workspace
 from splitlab.session import session
-from splitlab.workspace import Split, with_entry, with_value
+from splitlab.workspace import PASTED, Split, with_entry, with_value
 
+_OPEN_NOTES = 3
+_MOST_NOTES = 50
 _SPLITS = {
     "stratified": "Random, by class",
     "grouped": "Random, identical rows together",
@@ -39,9 +42,12 @@ _ENCODINGS = [
     "euc-kr",
     "mac_roman",
 ]
-_TUTORIAL_FILES = """Three well-known tutorial files are not ours to ship. Each can be uploaded just as it comes.
-- **digits.zip** and **datingTestSet.txt**: chapter 2 of the source code of Harrington's *Machine Learning in Action*, from its publisher, Manning.
-- **Hotel Reservations.csv**: the Hotel Reservations Dataset on Kaggle, published by ahsan81."""
+_TUTORIAL_FILES = (
+    "Three well-known tutorial files are not ours to ship. Each can be uploaded just as it comes.\n"
+    "- **digits.zip** and **datingTestSet.txt**: chapter 2 of the source code of Harrington's"
+    " *Machine Learning in Action*, from its publisher, Manning.\n"
+    "- **Hotel Reservations.csv**: the Hotel Reservations Dataset on Kaggle, published by ahsan81."
+)
 
 
 def lessons() -> None:
@@ -66,11 +72,13 @@ def picker(lab: Lab) -> None:
         f" Up to {limits.file_bytes // MB:,} MB and {limits.rows:,} rows{' on this shared host' * (limits is HOSTED)}."
     )
     widgets.uploader("Or your own file", "table", state.open_file, help=formats + bounds)
+    if source.digest:
+        widgets.remark(f"In use: {source.name}, {len(lab.table.frame):,} rows.")
     with st.container(horizontal=True, gap="xsmall"):
-        with st.popover("Paste a table"), st.form("paste", border=False, width=420):
+        with st.popover("Paste a table", key=f"paste.{source.digest}"), st.form("paste", border=False, width=420):
             st.text_area("Cells copied from a spreadsheet, or CSV text", key="pasted", height=180)
             st.form_submit_button(
-                "Use this table", on_click=lambda: state.open_file("Pasted table", st.session_state["pasted"].encode())
+                "Use this table", on_click=lambda: state.open_file(PASTED, st.session_state["pasted"].encode())
             )
         st.popover("Tutorial files").markdown(_TUTORIAL_FILES)
 
@@ -207,24 +215,28 @@ def reading_notes(lab: Lab) -> None:
     ]
     if not notes:
         return
-    merges = lab.workspace.data.source.options.merge_case
-    with st.container(border=True, height=170 if len(notes) > 3 else "content", gap="xsmall"):
-        for number, note in enumerate(sorted(notes, key=lambda note: note.offer != "day_first")[:50]):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                widgets.say(note.text)
-                if note.offer == "day_first":
-                    for label, first in (("Day first", True), ("Month first", False)):
-                        st.button(label, key=f"note.{number}.{first}", on_click=_set_option, args=("day_first", first))
-                elif note.offer:
-                    merge = note.offer == "merge_case"
-                    st.button(
-                        "Merge them" if merge else "Keep apart",
-                        key=f"note.{number}",
-                        on_click=_set_option,
-                        args=("merge_case", with_entry(merges, str(note.column), merge)),
-                    )
-        if len(notes) > 50:
-            st.caption(f"And {len(notes) - 50:,} more like these.")
+    notes.sort(key=lambda note: note.offer != "day_first")
+    with st.container(border=True, gap="xsmall"):
+        for number, note in enumerate(notes[:_OPEN_NOTES]):
+            _note(lab, note, number)
+        if len(notes) > _OPEN_NOTES:
+            with st.expander(counted(len(notes) - _OPEN_NOTES, "more note")):
+                for number, note in enumerate(notes[_OPEN_NOTES:_MOST_NOTES], _OPEN_NOTES):
+                    _note(lab, note, number)
+                if len(notes) > _MOST_NOTES:
+                    st.caption(f"And {len(notes) - _MOST_NOTES:,} like these.")
+
+
+def _note(lab: Lab, note: Note, number: int) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.say(note.text)
+        if note.offer == "day_first":
+            for label, first in (("Day first", True), ("Month first", False)):
+                st.button(label, key=f"note.{number}.{first}", on_click=_set_option, args=("day_first", first))
+        elif note.offer:
+            merge = note.offer == "merge_case"
+            merges = with_entry(lab.workspace.data.source.options.merge_case, str(note.column), merge)
+            st.button("Merge them" if merge else "Keep apart", key=f"note.{number}", on_click=_set_option, args=("merge_case", merges))
 
 
 def column_roles(lab: Lab) -> None:

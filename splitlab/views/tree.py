@@ -147,7 +147,7 @@ def growth(lab: Lab) -> None:
     model.tree_, model.edits = grown.up_to_depth(depth), ()
     right = model.tree_.counts[model.tree_.is_leaf].max(axis=1).sum()
     st.caption(
-        f"{counted(model.n_leaves_, 'leaf', 'leaves')}, right about {show_weight(right)} of the {show_weight(grown.weight[0])} training rows."
+        f"{counted(model.n_leaves_, 'leaf', 'leaves')}, which get {show_weight(right)} of the {show_weight(grown.weight[0])} training rows right."
     )
     picked = session().chosen("grown node")
     selected = picked if picked in range(model.n_nodes_) else None
@@ -156,7 +156,7 @@ def growth(lab: Lab) -> None:
         class_colours(model.classes_, lab.dataset.classes),
         "growth-viewer",
         selected=selected,
-        height=380,
+        height=380, unfolded=True,
         on_select=lambda node: session().choose("grown node", node),
     )
 

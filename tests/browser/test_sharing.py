@@ -3,9 +3,7 @@ import shutil
 import subprocess
 import sys
 import venv
-from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from splitlab.navigation import PAGES

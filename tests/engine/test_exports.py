@@ -101,6 +101,14 @@ def test_dates_booleans_renames_and_merges():
         assert_exports_agree(model, raw.assign(day=raw.day.mask(raw.index % 7 == 0)))
 
 
+def test_a_number_that_means_missing():
+    X, y = random_table(1, 300)
+    model = C45(recipes={"smooth": Recipe(missing=("-999",))}).fit(X, y)
+    marked = X.fillna({"smooth": -999})
+    assert model.predict(marked).tolist() == model.predict(X).tolist()
+    assert_exports_agree(model, marked)
+
+
 def test_a_tree_deeper_than_any_nesting_limit():
     x = np.arange(1100 * 30.0)
     model = C45(prune=False).fit({"x": x}, x // 30 % 2 == 0)

@@ -133,6 +133,8 @@ def test_bitmaps():
     [
         (["NA", "EU", "None", "Some", "?", ""], ["NA", "EU", "None", "Some", None, None], "keeps “NA”"),
         (["007", "12", "13"], ["007", "12", "13"], ""),
+        (["05", *"123456"], ["05", *"123456"], "stays text because of “05” on line 2"),
+        (["1.5", "2.5", "3,5"], [1.5, 2.5, 3.5], "both decimal points and decimal commas"),
         (["a\nb", "c"], ["a\nb", "c"], ""),
         (["yes", "Yes", "YES", "yes", "no"], ["yes"] * 4 + ["no"], "merged"),
         (["AA", "Aa", "aa"], ["AA", "Aa", "aa"], "kept apart"),
@@ -159,7 +161,8 @@ def test_each_guess_can_be_overruled():
     assert column("yes", "Yes", merge_case=(("x", False),))[0] == ["yes", "Yes"]
     assert column("AA", "aa", merge_case=(("x", True),))[0] == ["aa", "aa"]
     assert column("1", "-999", missing=("-999",))[0] == [1, None]
-    assert column("1.0", "1", "NA", kinds=(("x", "category"),))[0] == ["1", "1", None]
+    assert column("1.0", "2", "NA", kinds=(("x", "category"),))[0] == ["1", "2", None]
+    assert column("3.1", "3.10", kinds=(("x", "category"),))[0] == ["3.1", "3.10"]
     assert list(read("1;2\n3;4\n", header_row=1, separator=";").frame) == ["1", "2"]
     assert read("имя,x\nИван,1\n".encode("cp1251"), encoding="cp1251").frame.iloc[0, 0] == "Иван"
 
@@ -245,8 +248,45 @@ def test_a_file_to_predict_is_read_with_the_models_types():
         "Code": ["", "12", "99"],
         "prediction": ["a", "b", "b"],
     }
+    odd = predict_file(model, b"code,day\n,01/03/2024\n,12/25/2024\n", ReadOptions(), LOCAL)
+    assert (odd.table.prediction.iloc[0], "“12/25/2024” on line 3" in odd.notes[0].text) == ("b", True)
     with pytest.raises(Problem, match="lacks: “day”"):
         predict_file(model, b"code,other\n12,x\n", ReadOptions(), LOCAL)
+
+
+@pytest.mark.parametrize(
+    ("training", "options", "new", "expected"),
+    [
+        ("x\tclass\n0,5\tlow\n5.200\thigh\n", {}, "x\tother\n5.200\t1\n", "high"),
+        ("x,y,class\n1,1,low\n9,9,high\n-999,5,high\n", {"missing": ("-999",)}, "x,y\n-999,0\n", "low"),
+        ("a,1,9,7\nb,9,1,7\n", {}, "9,1,7\n", "b"),
+    ],
+    ids=["decimal mark", "missing mark", "no header, and the class left out"],
+)
+def test_a_model_remembers_how_its_file_was_read(training, options, new, expected):
+    table = read(training, **options)
+    dataset = build_dataset(table, prepare(table, ()), DataSettings(split=Split("all")), LOCAL)
+    model = from_json(KNN(1, recipes=dataset.recipes).fit(dataset.train.X, dataset.train.y).to_json())
+    assert predict_file(model, new.encode(), ReadOptions(), LOCAL).table.prediction.tolist() == [expected]
+
+
+def test_typed_formats_keep_their_values():
+    typed = pd.DataFrame({"x": np.float32([0.7, 1]), "flag": pd.array([True, None])})
+    assert read(written(typed.to_parquet)).frame.fillna("blank").to_dict("list") == {
+        "x": [0.7, 1],
+        "flag": ["True", "blank"],
+    }
+    arff = "@relation r\n@attribute v {1.1,1.10,none}\n@attribute n integer\n@data\n1.1,1.7\n1.10,2\nnone,3\n"
+    assert read(arff).frame.to_dict("list") == {"v": ["1.1", "1.10", "none"], "n": [1.7, 2, 3]}
+
+
+def test_commas_in_one_column_do_not_make_thousands_of_another():
+    table = read('density,answers\n1.234,"1,2"\n2.345,"1,3"\n')
+    assert (table.frame.density.tolist(), "ambiguous" in table.notes[0].text) == ([1.234, 2.345], True)
+
+
+def test_a_header_whose_words_are_also_values():
+    assert list(read("smoker,married,risk\n" + "smoker,single,high\nnon-smoker,married,low\n" * 6).frame)[-1] == "risk"
 
 
 @pytest.mark.parametrize("seed", range(150))

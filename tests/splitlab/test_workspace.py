@@ -90,7 +90,7 @@ def test_renames_and_merges_travel_with_the_model_and_filters_do_not():
         raw = predict_file(from_json(model.to_json()), sample_bytes("penguins"), ReadOptions(), LOCAL)
         assert (len(raw.table), raw.notes) == (344, [])
         assert (
-            raw.table.prediction[lab.dataset.train.X.index - 2].tolist() == model.predict(lab.dataset.train.X).tolist()
+            raw.table.prediction[lab.dataset.train.X.index].tolist() == model.predict(lab.dataset.train.X).tolist()
         )
 
 
@@ -116,9 +116,18 @@ def test_identical_rows_can_stay_together():
 
 def test_cautions():
     X, y = random_table(0, 200)
-    table = X.assign(leak=y + "!", label=y.mask(y.index < 2, "rare")).to_csv(index=False).encode()
-    assert ["“leak” alone" in text or "“rare”" in text for text in Profile(uploaded(table)).cautions()] == [True, True]
+    table = X.assign(leak=y + "!", label=y.mask(y.index < 1, "rare")).to_csv(index=False).encode()
+    leak, rare = Profile(uploaded(table, split=Split("all"))).cautions()
+    assert "“leak” alone" in leak
+    assert "“rare”" in rare
     assert "looks like a quantity" in Profile(uploaded(table, target="rounded")).cautions()[-1]
+
+
+def test_leave_one_out_leaves_out_identical_rows_when_they_are_kept_together():
+    X, y = random_table(0, 100)
+    table = pd.concat([X.assign(label=np.random.default_rng(0).permutation(y))] * 3).to_csv(index=False).encode()
+    plain, grouped = (Search(uploaded(table, split=Split(m)), KnnSettings(), "training") for m in ("all", "grouped"))
+    assert grouped.accuracy_by_k()[0] < 0.7 < plain.accuracy_by_k()[0]
 
 
 def test_searches_run_once_and_follow_the_content(monkeypatch):
@@ -142,9 +151,14 @@ def test_searches_run_once_and_follow_the_content(monkeypatch):
 def test_pruning_and_costs_do_not_regrow(monkeypatch):
     growths = counting(monkeypatch, engine.tree.models, "grow")
     workspace = with_value(sample_workspace("churn"), "data.split.seed", 77)
-    changes = [("tree.confidence", 0.5), ("tree.confidence", 0.001), ("costs.miss", 9.0)]
+    changes = [("tree.confidence", 0.5), ("tree.confidence", 0.001), ("costs", (("yes", 9.0),))]
     trees = [lab_of(with_value(workspace, *change)).tree() for change in changes]
     assert (trees[0].n_leaves_ > trees[1].n_leaves_, trees[2].threshold, len(growths)) == (True, 0.1, 1)
+
+
+def test_a_cost_follows_its_class():
+    lab = lab_of(replace(sample_workspace("weather"), costs=(("yes", 9.0),)))
+    assert (lab.threshold, after(lab, Merge("play", ("yes",), "aye")).threshold) == (0.1, 0.9)
 
 
 def test_a_digest_alone_opens_nothing():
