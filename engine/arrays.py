@@ -19,6 +19,11 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 THREADS = min(_CORES, 4)
 
 
+def gather(values: Array, index: Array) -> Array:
+    """`values[index]` for an index known to be in range, by whichever way is quicker at this size."""
+    return values[index] if len(index) < 500 else values.take(index, mode="clip")
+
+
 def ranges(starts: Array, sizes: Array) -> Array:
     """Join the ranges `start, ..., start + size - 1`.
 

@@ -94,9 +94,9 @@ def _refuse_repeats(names: list[str]) -> None:
 
 def fit_columns(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) -> list[Column]:
     _refuse_repeats(inputs.names)
-    columns = []
+    columns, recipes = [], recipes or {}
     for position, name in enumerate(inputs.names):
-        recipe = (recipes or {}).get(name, _AS_IT_IS)
+        recipe = recipes.get(name, _AS_IT_IS)
         if inputs.numbers is not None:
             columns.append(Column(name, "number", recipe=recipe))
             continue
@@ -110,6 +110,8 @@ def fit_columns(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) -> 
 
 def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -> list[int]:
     """Where each of the model's columns stands in `inputs`."""
+    if inputs.names == [column.name for column in columns]:
+        return list(range(len(columns)))
     positions = {name: position for position, name in enumerate(inputs.names)}
     absent = [column.raw_name for column in columns if not (column.name in positions or column.raw_name in positions)]
     if inputs.named and not absent:

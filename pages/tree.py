@@ -10,7 +10,7 @@ from splitlab.views import node, scores, tree
 from splitlab.views.frame import page
 from splitlab.views.predict import model_opener
 
-PANEL_HEIGHT = 555
+PANEL_HEIGHT = 500
 
 
 def show_loaded(lab: Lab, model: C45 | ID3, name: str) -> None:
@@ -19,9 +19,9 @@ def show_loaded(lab: Lab, model: C45 | ID3, name: str) -> None:
         widgets.remark(f"{type(model).__name__} from the file {name}, shown without its training rows.")
         st.button("Back to the table's own tree", on_click=session().choose, args=("model", "Tree"))
         widgets.download("Download JSON", "tree.json", model.to_json, type="primary")
+    st.html(markup.figures([tree.size_figure(model)]))
     picture, panel = st.columns([3, 2])
     with picture:
-        st.html(markup.figures([tree.size_figure(model)]))
         tree.drawing(lab, model, selected)
     with panel, st.container(height=PANEL_HEIGHT):
         node.summary(model, selected, None)
@@ -38,10 +38,10 @@ def show_own(lab: Lab) -> None:
             model = lab.tree()
         widgets.download("Download JSON", "tree.json", model.to_json, type="primary")
     selected = model.node_at(lab.workspace.view.node)
+    figures = st.empty()
+    tree.figures(lab, figures, validated=False)
     picture, panel = st.columns([3, 2])
     with picture:
-        figures = st.empty()
-        tree.figures(lab, figures, validated=False)
         tree.drawing(lab, model, selected)
     with panel, st.container(height=PANEL_HEIGHT):
         if model.n_nodes_ == 1:

@@ -70,7 +70,9 @@ class Lab:
         def build() -> Dataset:
             data = self.workspace.data
             test_file = data.split.test_file if data.split.method == "file" else None
-            return build_dataset(self.table, self.prepared, data, self.limits, self.content(test_file) if test_file else None)
+            return build_dataset(
+                self.table, self.prepared, data, self.limits, self.content(test_file) if test_file else None
+            )
 
         return self.cached("dataset", build)
 
@@ -166,9 +168,7 @@ class Lab:
     def quick_method(self) -> str:
         if not self.is_small:
             return "Accuracy on a fifth of the training rows, by a tree grown on the rest. Test rows play no part."
-        return (
-            f"{self.usable_folds(self.workspace.folds)}-fold cross-validation within the training rows. Test rows play no part."
-        )
+        return f"{self.usable_folds(self.workspace.folds)}-fold cross-validation within the training rows. Test rows play no part."
 
     def pruning_curve(self, progress: Progress | None = None) -> list[PruningPoint]:
         setup = replace(

@@ -39,7 +39,7 @@ LESSONS = {
     "ratio": Lesson(
         "Why gain ratio beats gain",
         Workspace(
-            DataSettings(Source("penguins"), roles=(("bill_length_mm", "ignored"),)),
+            DataSettings(Source("penguins"), split=Split("all")),
             tree=TreeSettings("ID3", id3_on_cuts=False),
         ),
         {
@@ -50,7 +50,11 @@ LESSONS = {
     ),
     "pruning": Lesson(
         "Overfitting and pruning",
-        replace(sample_workspace("churn"), tree=TreeSettings(prune=False, min_leaf=1), view=View(choices=(("tree tab", "Pruning"),))),
+        replace(
+            sample_workspace("churn"),
+            tree=TreeSettings(prune=False, min_leaf=1),
+            view=View(choices=(("tree tab", "Pruning"),)),
+        ),
         {
             "tree": "Unpruned, a tree learns its training rows' accidents too. See the curve below the tree:"
             " as the tree shrinks, training accuracy falls while validated accuracy rises. Click a point to adopt it."

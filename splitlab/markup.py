@@ -11,18 +11,28 @@ def escape(text: object) -> str:
     return html.escape(str(text))
 
 
-def table(header: Sequence[object], rows: Iterable[Sequence[object]], *, strong: Collection[int] = ()) -> str:
-    """Columns of figures stand to the right. `strong` names rows to stress."""
+def table(
+    header: Sequence[object],
+    rows: Iterable[Sequence[object]],
+    *,
+    strong: Collection[int] = (),
+    remarks: Sequence[str] = (),
+) -> str:
+    """Columns of figures stand to the right. `strong` names rows to stress; `remarks` go under the first cells."""
     cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
     styles = [
         ' class="figure"' * (j > 0 and all(_FIGURE.fullmatch(row[j]) for row in cells)) for j in range(len(header))
     ]
 
-    def line(tag: str, row: Sequence[object], stress: bool = False) -> str:
-        inner = "".join(f"<{tag}{style}>{escape(cell)}</{tag}>" for cell, style in zip(row, styles, strict=True))
+    def line(tag: str, row: Sequence[object], stress: bool = False, remark: str = "") -> str:
+        shown = [escape(cell) for cell in row]
+        shown[0] += f"<small>{escape(remark)}</small>" if remark else ""
+        inner = "".join(f"<{tag}{style}>{cell}</{tag}>" for cell, style in zip(shown, styles, strict=True))
         return f'<tr class="strong">{inner}</tr>' if stress else f"<tr>{inner}</tr>"
 
-    body = "".join(line("td", row, number in strong) for number, row in enumerate(cells))
+    body = "".join(
+        line("td", row, number in strong, remarks[number] if remarks else "") for number, row in enumerate(cells)
+    )
     return f'<div class="splitlab-table"><table><thead>{line("th", header)}</thead><tbody>{body}</tbody></table></div>'
 
 

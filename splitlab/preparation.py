@@ -8,7 +8,7 @@ import pandas as pd
 
 from engine.encoding import Recipe, to_moment, to_seconds
 from engine.evaluation.columns import is_row_counter
-from engine.inputs import as_text, kind_of
+from engine.inputs import kind_of
 from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading import Table
 from splitlab.workspace import DropRepeats, Filter, Merge, Rename, SetCells, Step

@@ -137,7 +137,10 @@ class Profile:
                 f"The target {quoted(dataset.target)} looks like a quantity: each of its {self.n_classes:,} values counts as a"
                 " class of its own. Choose another target, or group the values into a few ranges in your file."
             )
-        elif len(small := dataset.classes[np.isin(self.class_counts(), range(1, folds))]) and len(self.train) >= 3 * folds:
+        elif (
+            len(small := dataset.classes[np.isin(self.class_counts(), range(1, folds))])
+            and len(self.train) >= 3 * folds
+        ):
             found.append(
                 f"{counted(len(small), 'class has', 'classes have')} fewer training rows than the {folds} folds"
                 f" ({listed(map(quoted, small))}), so scores for them are unsteady. Merge rare classes or filter them out on the"

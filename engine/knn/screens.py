@@ -4,6 +4,7 @@ A screen turns rows into features once, and scores a tile of training rows again
 A score lies within `slack(query) + drift × truth` of the truth, so no true neighbour is ever ruled out.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from engine.knn.space import Space
 _ROUNDOFF = 2.0**-23
 _FAR = 1e15
 _ONE_HOT_LIMIT = 24
-_CHUNK_CELLS = 1 << 16
+_CHUNK_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Screen:
 
     width: int
     drift: float
+    threaded = True
+    """Whether blocks are best searched side by side; wide products use every core already."""
+    exact = False
+    """Whether scores have no error at all, so that no candidate needs measuring again."""
 
     def __init__(self, space: Space, blank: Array) -> None:
         self.space = space
@@ -44,23 +49,31 @@ class Screen:
         # Centred and shrunk to about 1, values lose the least to float32 and cannot overflow it.
         reach = np.where(space.categorical, counts, (space.high - space.low) / space.unit).max()
         self.shrink = 2.0 ** -np.clip(np.ceil(np.log2(reach or 1)), -400, None)
+        self.shrink = 1.0 if 2.0**-20 < self.shrink < 2.0**20 else self.shrink
         self.centre, self.factor = space.low / 2 + space.high / 2, self.shrink / space.unit
+        self.scaled = bool((self.factor[counts] != 1).any())
         self.penalty = space.penalty * self.shrink
 
     def coordinates(self, rows: Array, columns: Array) -> Array:
-        scaled = (rows if len(columns) == rows.shape[1] else rows[:, columns]) - self.centre[columns]
-        scaled *= self.factor[columns]
-        return scaled
+        centred = (rows if len(columns) == rows.shape[1] else rows.take(columns, axis=1)) - self.centre[columns]
+        return np.multiply(centred, self.factor[columns], out=centred) if self.scaled else centred
 
-    def training_features(self, points: Array, order: Array) -> Array:
-        """Features (rows, features) of `points[order]`."""
-        features = np.empty((len(order), self.width), np.float32)
+    def _features(self, rows: Array, parts: Callable[[Array], list[Array]], order: Array | None = None) -> Array:
+        """Made in chunks that fit the cache: (rows, features)."""
+        features = np.empty((len(rows if order is None else order), self.width), np.float32)
 
         def fill(chunk: slice) -> None:
-            np.concatenate(self._training_parts(points.take(order[chunk], axis=0)), axis=1, out=features[chunk])
+            if order is None or np.array_equal(order[chunk], np.arange(chunk.start, chunk.stop)):
+                some = rows[chunk]
+            else:
+                some = rows.take(order[chunk], axis=0, mode="clip")
+            np.concatenate(parts(some), axis=1, out=features[chunk])
 
-        map_threads(fill, slices(len(order), _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > 1 << 20)
+        map_threads(fill, slices(len(features), _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > 1 << 19)
         return features
+
+    def training_features(self, points: Array, order: Array) -> Array:
+        return self._features(points, self._training_parts, order)
 
     def _training_parts(self, rows: Array) -> list[Array]:
         raise NotImplementedError
@@ -97,6 +110,7 @@ class ProductScreen(Screen):
 
     def _size(self, n_products: int) -> None:
         self.n_products, self.width = n_products, n_products + len(self.compared)
+        self.threaded = n_products <= 48
         self.roundoff = (self.width + 8) * _ROUNDOFF
         self.drift = min(2 * self.roundoff, 0.5)
 
@@ -110,19 +124,29 @@ class ProductScreen(Screen):
         ends = [np.einsum("ij,ij->i", x, x)[:, None], np.ones((len(x), 1)), rows[:, self.compared]]
         return [x, gappy, known, gappy * gappy, *self._indicators(rows), *ends]
 
-    def block(self, queries: Array) -> Block:
-        q, gappy = (self.coordinates(queries, part).clip(-_FAR, _FAR) for part in (self.complete, self.gappy))
+    def _query_parts(self, rows: Array) -> list[Array]:
+        q, gappy = self.coordinates(rows, self.complete), self.coordinates(rows, self.gappy).clip(-_FAR, _FAR)
+        q.clip(-_FAR, _FAR, out=q)
         known, penalty = ~np.isnan(gappy), self.penalty[self.gappy] ** 2
         gappy[~known] = 0
         fixed = np.einsum("ij,ij->i", q, q) + penalty.sum() + self.mismatch * len(self.one_hot)
-        parts = [-2 * q, -2 * gappy, known * (gappy * gappy - penalty), known]
-        parts += [-self.mismatch * indicator for indicator in self._indicators(queries)]
-        parts += [np.ones((len(q), 1)), fixed[:, None], queries[:, self.compared]]
-        slack = 3 * self.roundoff * (fixed + (gappy * gappy).sum(axis=1)) + 1e-30
-        return Block(np.concatenate(parts, axis=1, dtype=np.float32).T, slack)
+        parts = [np.multiply(q, -2, out=q), -2 * gappy, known * (gappy * gappy - penalty), known]
+        parts += [-self.mismatch * indicator for indicator in self._indicators(rows)]
+        return [*parts, np.ones((len(q), 1)), fixed[:, None], rows[:, self.compared]]
+
+    def block(self, queries: Array) -> Block:
+        features = self._features(queries, self._query_parts).T
+        gappy = features[len(self.complete) : len(self.complete) + len(self.gappy)] / 2
+        size = features[self.n_products - 1] + (gappy * gappy).sum(axis=0, dtype=np.float64)
+        return Block(np.ascontiguousarray(features) if self.threaded else features, 3 * self.roundoff * size + 1e-30)
+
+    def _multiply(self, features: Array, block: Block, out: Array) -> None:
+        """BLAS keeps a small product on one core, which leaves the others to the threads of the search."""
+        n, stack = self.n_products, 32 if self.threaded and len(out) % 32 == 0 else len(out)
+        np.matmul(features[:, :n].reshape(-1, stack, n), block.features[:n], out=out.reshape(-1, stack, out.shape[1]))
 
     def scores(self, features: Array, block: Block, out: Array) -> None:
-        np.matmul(features[:, : self.n_products], block.features[: self.n_products], out=out)
+        self._multiply(features, block, out)
         for j in range(self.n_products, self.width):
             out += (features[:, j, None] != block.features[j]) * np.float32(self.mismatch)
 
@@ -131,6 +155,38 @@ class ProductScreen(Screen):
 
     def axes(self, block: Block) -> Array:
         return block.features[: self.n_axes] / -2
+
+
+class WholeScreen(ProductScreen):
+    """Small whole numbers, such as pixels and counts, add up in float32 without any rounding."""
+
+    exact = True
+
+    def __init__(self, space: Space, blank: Array) -> None:
+        super().__init__(space, blank)
+        self.centre, self.roundoff, self.drift = np.floor(self.centre).astype(np.float32), 0.0, 0.0
+
+    @staticmethod
+    def suits(space: Space, points: Array, queries: Array) -> bool:
+        def whole(rows: Array) -> bool:
+            return bool((rows == np.rint(rows)).all())
+
+        if space.categorical.any() or (space.unit != 1).any() or not (whole(points[:8]) and whole(queries[:8])):
+            return False
+        low, high = np.minimum(space.low, queries.min(axis=0)), np.maximum(space.high, queries.max(axis=0))
+        if not max(4 * ((high - low) ** 2).sum(), high.max(), -low.min()) < 2**24:
+            return False
+        chunks = [rows[part] for rows in (points, queries) for part in slices(len(rows), _CHUNK_CELLS // rows.shape[1])]
+        return all(map_threads(whole, chunks, threaded=len(chunks) > 4))
+
+    def _training_parts(self, rows: Array) -> list[Array]:
+        x = rows.astype(np.float32)
+        x -= self.centre
+        return [x, np.einsum("ij,ij->i", x, x)[:, None], np.ones((len(x), 1), np.float32)]
+
+    def _query_parts(self, rows: Array) -> list[Array]:
+        q, length, one = self._training_parts(rows)
+        return [np.multiply(q, -2, out=q), one, length]
 
 
 class CosineScreen(ProductScreen):
@@ -152,7 +208,7 @@ class CosineScreen(ProductScreen):
         return Block(features, np.full(len(queries), 2 * self.roundoff))
 
     def scores(self, features: Array, block: Block, out: Array) -> None:
-        np.matmul(features[:, : self.n_products], block.features[: self.n_products], out=out)
+        self._multiply(features, block, out)
         for code in range(self.n_products, self.n_products + len(self.compared)):
             size = code + len(self.compared)
             out += (features[:, code, None] == block.features[code]) * (features[:, size, None] * block.features[size])
@@ -178,17 +234,19 @@ class GapScreen(Screen):
         return Block(np.ascontiguousarray(np.concatenate(parts, axis=1, dtype=np.float32).T), slack)
 
     def scores(self, features: Array, block: Block, out: Array) -> None:
-        out[:] = 0
-        for chunk in slices(len(out), _CHUNK_CELLS // out.shape[1]):
-            total = out[chunk]
-            gap = np.empty_like(total)
-            for j, column in enumerate(self.order):
-                np.abs(np.subtract(features[chunk, j, None], block.features[j], out=gap), out=gap)
-                if self.space.categorical[column]:
-                    np.multiply(gap != 0, np.float32(self.shrink), out=gap)
-                elif j >= self.n_axes:
-                    gap[np.isnan(gap)] = self.penalty[column]
-                self.combine(total, gap, out=total)
+        columns, queries = np.ascontiguousarray(features.T), block.features[:, :, None]
+        with np.errstate():
+            np.setbufsize(256)  # NumPy would copy a broadcast value into a buffer, at four times the cost.
+            for chunk in slices(out.shape[1], 2 * _CHUNK_CELLS // len(out)):
+                total, gap = np.zeros((2, chunk.stop - chunk.start, len(out)), np.float32)
+                for j, column in enumerate(self.order.tolist()):
+                    np.abs(np.subtract(columns[j], queries[j, chunk], out=gap), out=gap)
+                    if j >= self.n_axes + len(self.gappy):
+                        np.multiply(gap != 0, np.float32(self.shrink), out=gap)
+                    elif j >= self.n_axes:
+                        gap[np.isnan(gap)] = self.penalty[column]
+                    self.combine(total, gap, out=total)
+                out[:, chunk] = total.T
 
     def floor(self, gaps: Array) -> Array:
         return self.combine.reduce(gaps, axis=0)
@@ -197,8 +255,10 @@ class GapScreen(Screen):
         return block.features[: self.n_axes]
 
 
-def make_screen(space: Space, queries: Array) -> ProductScreen | GapScreen:
-    blank = space.incomplete | np.isnan(queries).any(axis=0)
+def make_screen(space: Space, points: Array, queries: Array) -> ProductScreen | GapScreen:
+    blank = space.incomplete | np.isnan(queries.sum(axis=0))
     if space.metric in ("manhattan", "chebyshev"):
         return GapScreen(space, blank)
-    return CosineScreen(space, blank) if space.metric == "cosine" else ProductScreen(space, blank)
+    if space.metric == "cosine":
+        return CosineScreen(space, blank)
+    return (WholeScreen if WholeScreen.suits(space, points, queries) else ProductScreen)(space, blank)

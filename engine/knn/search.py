@@ -12,8 +12,7 @@ _TILE_ROWS = 4096
 _BLOCK_QUERIES = 256
 _GROUP_ROWS = 32
 _BOX_ROWS = 128
-_BOX_QUERIES = 64
-_MOST_BOXED_AXES = 8
+_BOX_QUERIES = 128
 _PENDING_PAIRS = 1 << 18
 _EXACT_CELLS = 1 << 16
 _LARGEST_SCORE = np.finfo(np.float32).max
@@ -27,20 +26,26 @@ def nearest(
     if not len(queries):
         return distances, rows
     space.check_size(queries)
-    screen = make_screen(space, queries)
-    boxed = 0 < screen.n_axes <= _MOST_BOXED_AXES and len(points) > 2 * _TILE_ROWS and len(queries) > _BOX_QUERIES
+    screen = make_screen(space, points, queries)
+    # Boxes help once both rows and queries are dense enough to be halved along every axis.
+    boxed = (
+        0 < screen.n_axes < np.log2(min(len(points) / _TILE_ROWS * 4, len(queries) / _BOX_QUERIES * 4))
+        and len(points) > 2 * _TILE_ROWS
+    )
     tiles = (_Boxes if boxed else _Tiles)(screen, points, _without_surplus_copies(points, k))
     if boxed:
         order = spatial_order(screen.coordinates(queries, screen.complete), _BOX_QUERIES)
         blocks = [block[block >= 0] for block in order]
     else:
-        blocks = [np.arange(part.start, part.stop) for part in slices(len(queries), _BLOCK_QUERIES)]
+        # BLAS repacks the training rows for each block, which matters when they are wide.
+        size = _BLOCK_QUERIES * (4 if screen.width > 128 and not screen.threaded else 1)
+        blocks = [np.arange(part.start, part.stop) for part in slices(len(queries), size)]
 
     def search(block: Array) -> None:
         distances[block], rows[block] = _Scan(screen, points, queries.take(block, axis=0), k).over(tiles)
 
     for part in slices(len(blocks), 32 if progress else len(blocks)):
-        map_threads(search, blocks[part], threaded=isinstance(screen, GapScreen))
+        map_threads(search, blocks[part], threaded=screen.threaded and not boxed)
         if progress:
             progress(part.stop, len(blocks))
     return distances, rows
@@ -48,8 +53,9 @@ def nearest(
 
 def _without_surplus_copies(points: Array, k: int) -> Array:
     """The rows worth searching: of identical rows, only the first k can be anyone's neighbours."""
-    sampled = points[:, :: max(1, points.shape[1] // 16)]
-    prints = np.nan_to_num(np.einsum("ij,j->i", sampled, np.sqrt(np.arange(2.0, sampled.shape[1] + 2))))
+    if len(points) <= _TILE_ROWS:
+        return np.arange(len(points))
+    prints = np.nan_to_num(np.einsum("ij,j->i", points, np.log(np.arange(points.shape[1]) + np.pi)))
     ordered = np.sort(prints)
     if not (ordered[k:] == ordered[:-k]).any():
         return np.arange(len(points))
@@ -161,11 +167,11 @@ class _Scan:
         groups = scores.reshape(size, -1)
         minima = groups.min(axis=0).reshape(-1, len(self.queries))
         if tighten:
-            self.least = np.sort(np.concatenate([self.least, minima.T], axis=1), axis=1)[:, : self.k]
+            self.least = np.sort(np.hstack([self.least, minima.T]).copy("C"), axis=1)[:, : self.k]
             self._tighten(self.least[:, -1])
         hits = (minima <= self.cutoff).ravel().nonzero()[0]
         group, query = np.divmod(hits, len(self.queries))
-        members = groups.take(hits, axis=1)
+        members = groups.take(hits, axis=1, mode="clip")
         near = (members <= self.cutoff.take(query)).ravel().nonzero()[0]
         member, hit = np.divmod(near, len(hits) or 1)
         self.pending.append((query.take(hit), rows.take(member * len(minima) + group.take(hit)), members.take(near)))
@@ -191,8 +197,12 @@ class _Scan:
         if np.isfinite(score).all():
             self._tighten(np.sort(spread(score, cell, np.inf), axis=1)[:, self.k - 1])
         near = (score <= self.cutoff.take(query)).nonzero()[0]
-        exact = np.empty(len(near))
-        for part in slices(len(near), _EXACT_CELLS // self.points.shape[1]):
+        exact = np.sqrt(score[near].clip(0), dtype=np.float64)
+        for part in (
+            []
+            if self.screen.exact and np.isfinite(score).all()
+            else slices(len(near), _EXACT_CELLS // self.points.shape[1])
+        ):
             pairs = self.queries.take(query[near[part]], axis=0), self.points.take(row[near[part]], axis=0)
             exact[part] = self.screen.space.distances(*pairs)
         distances = spread(exact, cell[near], np.inf)

@@ -1,7 +1,8 @@
 """From class counts to a split: score each column's best test, then pick one for each node."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -149,11 +150,13 @@ def score_thresholds(table: ValueCounts, weights: Array, rules: Rules, n_classes
     positions = _worth_trying(table.counts, first, last)
     offsets = positions.searchsorted(first)
     tried = np.append(offsets[1:], len(positions)) - offsets
-    left = running.take(positions, axis=1)
+    left = running.take(positions, axis=1, mode="clip")
     right = after.repeat(tried, axis=1)
     right -= left
     left -= before.repeat(tried, axis=1)
-    term = _n_log_n_table(int(weight.max() + 1).bit_length()).take if whole else n_log_n
+    term: Callable[[Array], Array] = (
+        partial(_n_log_n_table(int(weight.max() + 1).bit_length()).take, mode="clip") if whole else n_log_n
+    )
     cost = total_entropy(left, term)
     cost += total_entropy(right, term)
 

@@ -76,10 +76,10 @@ class RankedColumns:
     def count(self, nodes: Array, columns: Array, flow: Flow, labels: Array, n_classes: int) -> ValueCounts:
         offsets = np.append(0, self.widths[columns].cumsum())
         n_cells = len(nodes) * int(offsets[-1])
-        ranks: Array = np.empty((len(columns), len(flow)), np.int32)
-        if len(flow) < 2048:
-            self.ranks.take(columns[:, None] * self.ranks.shape[1] + flow.rows, out=ranks, mode="clip")
+        if len(flow) < 1024 or len(columns) > 32:
+            ranks = self.ranks.take(columns[:, None] * self.ranks.shape[1] + flow.rows, mode="clip")
         else:
+            ranks = np.empty((len(columns), len(flow)), np.int32)
             for column, row in zip(columns, ranks, strict=True):
                 self.ranks[column].take(flow.rows, out=row, mode="clip")
         ranks += offsets[:-1, None].astype(np.int32)
@@ -113,11 +113,12 @@ def _tally_in_table(
     ranks: Array, first_cell: Array, n_cells: int, labels: Array, weights: Array | None, n_classes: int
 ) -> tuple[Array, Array]:
     """For few possible cells: one `bincount` over all of them."""
-    keys = (ranks + (labels * n_cells + first_cell)).ravel()
+    ranks += (labels * n_cells + first_cell).astype(np.int32)
+    keys = ranks.ravel()
     table = np.bincount(keys, None if weights is None else np.tile(weights, len(ranks)), n_classes * n_cells)
     table = table.reshape(n_classes, n_cells)
-    cells = (table.sum(axis=0) > 0).nonzero()[0]
-    return cells, table.take(cells, axis=1)
+    cells = (table > 0).any(axis=0).nonzero()[0]
+    return cells, table.take(cells, axis=1, mode="clip")
 
 
 def _tally_by_sorting(

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from engine.arrays import Array, map_threads
+from engine.arrays import Array, gather, map_threads
 from engine.encoding import Column
 from engine.tree.choosing import (
     MANY_CATEGORIES,
@@ -25,7 +25,7 @@ from engine.tree.structure import Tree
 
 MAX_TREE_CELLS = 30_000_000
 """The most nodes × (classes + 4) in a tree, about 240 MB."""
-_THREADED_CELLS = 400_000
+_THREADED_CELLS = 300_000
 
 LevelProgress = Callable[[int, int], None]
 """Called with (the depth about to be split, the number of nodes to try)."""
@@ -70,6 +70,11 @@ class Chooser:
         usual = self.numeric | (self.n_branches < MANY_CATEGORIES * self.n_rows - 1e-6)
         return usual if usual.any() else ~usual
 
+    @cached_property
+    def effort(self) -> float:
+        """Roughly the work per row. Columns of few values are quick, and `bincount` holds the interpreter lock."""
+        return sum(1.0 if len(known) > 64 else 0.1 for known in self.distinct)
+
     def weigh(self, batches: Iterable[Batch], counts: Array) -> tuple[Candidates, Contest]:
         """Score every column at the nodes whose class counts are `counts`, and pick the winners."""
         candidates, weights = Candidates.empty(len(counts), len(self.columns)), counts.sum(axis=1)
@@ -81,7 +86,7 @@ class Chooser:
             else:
                 score_categories(table, weights, self.rules, candidates)
 
-        map_threads(score, batches, threaded=weights.sum() * len(self.columns) > _THREADED_CELLS)
+        map_threads(score, batches, threaded=weights.sum() * self.effort * counts.shape[1] > 2 * _THREADED_CELLS)
         return candidates, choose(candidates, self.rules, self.numeric, self.in_average)
 
     def thresholds(self, candidates: Candidates, nodes: Array, columns: Array) -> Array:
@@ -174,8 +179,9 @@ class LocalSource:
     def count(self, tree: Tree, nodes: Array) -> Iterable[Batch]:
         position = np.full(len(tree), -1)
         position[nodes] = np.arange(len(nodes))
-        self.flow = self.flow.where(position.take(self.flow.nodes) >= 0)
-        by_position = self.flow.moved_to(position.take(self.flow.nodes))
+        by_position = self.flow.moved_to(gather(position, self.flow.nodes))
+        by_position = by_position.where(by_position.nodes >= 0)
+        self.flow = by_position.moved_to(gather(nodes, by_position.nodes))
         return level_batches(self.examples.ranked, by_position, self.examples.labels, tree.counts[nodes])
 
     def split(self, tree: Tree, nodes: Array) -> Array:

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from engine.arrays import Array, run_starts
+from engine.arrays import Array, gather, run_starts
 from engine.estimator import decide
 from engine.tree.choosing import EPSILON
 from engine.tree.growing import Examples
@@ -59,7 +59,9 @@ def training_errors(counts: Array) -> Array:
 
 def estimated_errors(counts: Array, confidence: float) -> Array:
     """C4.5's pessimistic number of errors for leaves with these class counts (leaves, classes)."""
-    weight, errors = counts.sum(axis=1), training_errors(counts)
+    by_class = np.ascontiguousarray(counts.T)  # Sums along a short last axis are slow.
+    weight = by_class.sum(axis=0)
+    errors = weight - by_class.max(axis=0)
     n, e = np.maximum(weight, 1e-100), np.maximum(errors, 1)
     z = NormalDist().inv_cdf(1 - confidence)
     f = np.minimum((e + 0.5) / n, 1)
@@ -96,45 +98,46 @@ def prune(pruning: Pruning, confidence: float, rows: tuple[Examples, Flow] | Non
     Each round judges every node whose children are settled. A raised subtree is unsettled again.
     """
     tree, parent = pruning.tree, pruning.grown.parent.copy()
-    expected = estimated_errors(tree.counts, confidence)
+    as_leaves = estimated_errors(tree.counts, confidence)
+    expected = as_leaves.copy()
     unsettled_children = np.zeros(len(tree), np.intp)
 
-    def unsettle(levels: list[Array]) -> Array:
-        below = np.concatenate(levels)
-        inner = below[tree.n_children[below] > 0]
-        np.add.at(unsettled_children, parent[inner[np.count_nonzero(tree.n_children[levels[0]]) :]], 1)
-        return inner[unsettled_children[inner] == 0]
+    def unsettle(roots: Array, below: Array) -> Array:
+        """These inner nodes are to be judged; return those that can be at once."""
+        np.add.at(unsettled_children, parent[below], 1)
+        nodes = np.concatenate([roots, below])
+        return nodes[unsettled_children[nodes] == 0]
 
-    ready = unsettle(list(tree.walk(0)))
+    inner = np.concatenate(list(tree.walk(0)))
+    inner = inner[tree.n_children[inner] > 0]
+    ready = unsettle(inner[:1], inner[1:])
     raiser = _Raiser(tree, parent, confidence, *rows) if rows and len(ready) else None
     while len(ready := ready[ready > 0] if pruning.keep_root else ready):
         children, sizes = tree.children_of(ready), tree.n_children[ready]
         starts = sizes.cumsum() - sizes
-        as_leaf = estimated_errors(tree.counts[ready], confidence)
-        as_subtree = np.add.reduceat(expected[children], starts)
+        as_leaf, as_subtree = as_leaves[ready], np.add.reduceat(expected[children], starts)
         as_branch = np.full(len(ready), np.inf)
         if raiser:
             heaviest = _heaviest(tree, children, starts, sizes)
             as_branch = raiser.try_branches(ready, children, heaviest, as_leaf, expected)
-        to_leaf = as_leaf <= np.minimum(as_subtree, as_branch) + PRUNING_SLACK + EPSILON
-        to_raise = ~to_leaf & (as_branch <= as_subtree + PRUNING_SLACK + EPSILON)
+        to_leaf = as_leaf <= np.minimum(as_subtree, as_branch) + (PRUNING_SLACK + EPSILON)
+        to_raise = ~to_leaf & (as_branch <= as_subtree + (PRUNING_SLACK + EPSILON))
 
         pruning.estimates[ready] = np.array([as_leaf, as_subtree, as_branch]).T
         expected[ready] = np.where(to_leaf, as_leaf, as_subtree)
-        pruning.cut(ready[to_leaf], Fate.PRUNED)
-        settled, raised = ready[~to_raise & (ready > 0)], ready[to_raise]
-        np.subtract.at(unsettled_children, parent[settled], 1)
-        following = np.unique(parent[settled][unsettled_children[parent[settled]] == 0])
-        if raiser:
-            raiser.router.refresh(ready[to_leaf])
+        if len(leaves := ready[to_leaf]):
+            pruning.cut(leaves, Fate.PRUNED)
+            if raiser:
+                raiser.router.refresh(leaves)
+        above, raised = np.sort(parent[ready[~to_raise & (ready > 0)]]), ready[to_raise]
+        np.subtract.at(unsettled_children, above, 1)
+        ready = above[run_starts(above) & (unsettled_children[above] == 0)]
         if raiser and len(raised):
             pruning.raising[raised] = pruning.estimates[raised]
             pruning.origin[raised] = pruning.origin[heaviest[to_raise]]
-            levels = raiser.lift(raised, heaviest[to_raise])
-            below = np.concatenate(levels)
-            expected[below] = estimated_errors(tree.counts[below], confidence)
-            following = np.append(following, unsettle(levels))
-        ready = following
+            changed = raiser.lift(raised, heaviest[to_raise])
+            expected[changed] = as_leaves[changed] = estimated_errors(tree.counts[changed], confidence)
+            ready = np.concatenate([ready, unsettle(raised, changed[tree.n_children[changed] > 0])])
 
 
 def _heaviest(tree: Tree, children: Array, starts: Array, sizes: Array) -> Array:
@@ -173,7 +176,7 @@ class _Raiser:
         """The errors expected of each node's heaviest branch, were all the node's rows sent through it."""
         tree, examples = self.tree, self.examples
         from_children = self._release(children)
-        flow = from_children.moved_to(self.parent.take(from_children.nodes))
+        flow = from_children.moved_to(gather(self.parent, from_children.nodes))
         if examples.has_missing:
             flow = _reunited(flow, len(examples.labels))
         self._hold(flow)
@@ -184,7 +187,7 @@ class _Raiser:
             return as_branch
         entry = np.zeros(len(tree), np.intp)
         entry[nodes[deep]] = heaviest[deep]
-        trial = flow.moved_to(entry.take(flow.nodes))
+        trial = flow.moved_to(gather(entry, flow.nodes))
         # Without missing values, the branch's own rows stay where they are, and only the others need to travel.
         travels = trial.nodes > 0 if examples.has_missing else (trial.nodes > 0) & (trial.nodes != from_children.nodes)
         trial = self.router.to_leaves(trial.where(travels))
@@ -193,7 +196,9 @@ class _Raiser:
         entry[trial.nodes] = 1
         leaves = entry.nonzero()[0]
         entry[leaves] = np.arange(len(leaves))
-        counts = trial.moved_to(entry.take(trial.nodes)).class_counts(examples.labels, len(leaves), examples.n_classes)
+        counts = trial.moved_to(gather(entry, trial.nodes)).class_counts(
+            examples.labels, len(leaves), examples.n_classes
+        )
         if examples.has_missing:
             base, errors = np.zeros(len(deep)), estimated_errors(counts, self.confidence)
         else:
@@ -213,21 +218,29 @@ class _Raiser:
         up[roots] = np.arange(len(roots))
         return up.take(leaves)
 
-    def lift(self, nodes: Array, branches: Array) -> list[Array]:
-        """Replace `nodes` by `branches` and count their rows anew. Return the subtrees' levels."""
+    def lift(self, nodes: Array, branches: Array) -> Array:
+        """Replace `nodes` by `branches` and count their rows anew. Return the nodes below whose rows changed."""
         tree, examples = self.tree, self.examples
         tree.copy_tests(nodes, branches)
         self.router.refresh(nodes)
         self.parent[tree.children_of(nodes)] = nodes.repeat(tree.n_children[nodes])
-        flow = self.router.to_leaves(self._release(nodes)).by_node()
-        self._hold(flow)
-        levels = list(tree.walk(*nodes))
-        tree.counts[np.concatenate(levels)] = 0
-        cells = flow.nodes * examples.n_classes + examples.labels.take(flow.rows)
-        np.add.at(tree.counts.ravel(), cells, flow.explicit_weights())
-        for level in levels[:0:-1]:
-            np.add.at(tree.counts, self.parent[level], tree.counts[level])
-        return levels
+        flow, level, changed, resting = self._release(nodes), tree.children_of(nodes), [], []
+        slot, stays = np.zeros(len(tree), np.intp), self.router.is_leaf.copy()
+        while len(level):
+            flow = self.router.step(flow)
+            slot[level] = np.arange(len(level))
+            counts = flow.moved_to(gather(slot, flow.nodes)).class_counts(
+                examples.labels, len(level), examples.n_classes
+            )
+            # Without missing values a node can only gain rows, so one that gained none is settled as it is.
+            differs = (counts != tree.counts[level]).any(axis=1) | examples.has_missing
+            tree.counts[level], stays[level[~differs]] = counts, True
+            changed.append(level[differs])
+            stopped = gather(stays, flow.nodes)
+            resting.append(flow.where(stopped))
+            flow, level = flow.where(~stopped), tree.children_of(changed[-1])
+        self._hold(Flow.join(resting).by_node())
+        return np.concatenate(changed)
 
 
 def _reunited(flow: Flow, n_rows: int) -> Flow:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Array, map_threads, ranges, ratio, slices
+from engine.arrays import Array, gather, map_threads, ranges, ratio, slices
 from engine.tree.structure import Tree
 
 _CHUNK_ROWS = 1 << 15
-_STEPS_BETWEEN_SWEEPS = 4
+_STEPS_BETWEEN_SWEEPS = 3
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Flow:
     """Row `rows[i]` is at node `nodes[i]` with `weights[i]`; None means that every weight is 1.
 
@@ -39,7 +39,9 @@ class Flow:
         return Flow(self.rows[index], self.nodes[index], None if self.weights is None else self.weights[index])
 
     def where(self, mask: Array) -> "Flow":
-        return self[mask.nonzero()[0]]
+        kept = mask.nonzero()[0]
+        weights = None if self.weights is None else gather(self.weights, kept)
+        return Flow(gather(self.rows, kept), gather(self.nodes, kept), weights)
 
     def moved_to(self, nodes: Array) -> "Flow":
         return Flow(self.rows, nodes, self.weights)
@@ -87,16 +89,15 @@ class Router:
     def step(self, flow: Flow) -> Flow:
         """Move every row down one level."""
         nodes = flow.nodes
-        cell = self.offset.take(nodes)
+        cell = gather(self.offset, nodes)
         cell += flow.rows if self.row_stride == 1 else flow.rows * self.row_stride
-        value = self.cells.take(cell)
-        children = self.first.take(nodes)
-        children += value > self.tree.threshold.take(nodes)
-        if self.any_multiway:
-            multiway = self.multiway.take(nodes).nonzero()[0]
+        value = gather(self.cells, cell)
+        children = gather(self.first, nodes)
+        children += value > gather(self.tree.threshold, nodes)
+        if self.any_multiway and len(multiway := gather(self.multiway, nodes).nonzero()[0]):
             children[multiway] += np.fmax(value[multiway], 0).astype(np.intp)
         if self.has_missing:
-            missing = np.isnan(value) & ~self.is_leaf.take(nodes)
+            missing = np.isnan(value) & ~gather(self.is_leaf, nodes)
             if missing.any():
                 return self._spread(flow, children, missing)
         return Flow(flow.rows, children, flow.weights)
@@ -121,11 +122,13 @@ class Router:
         while True:
             for _ in range(1 if self.has_missing else _STEPS_BETWEEN_SWEEPS):
                 flow = self.step(flow)
-            done = self.is_leaf.take(flow.nodes)
-            if done.all():
+            done = gather(self.is_leaf, flow.nodes)
+            n_done = np.count_nonzero(done)
+            if n_done == len(done):
                 return Flow.join([*arrived, flow]) if arrived else flow
-            arrived.append(flow.where(done))
-            flow = flow.where(~done)
+            if len(done) > 300 and 5 * n_done > len(done):
+                arrived.append(flow.where(done))
+                flow = flow.where(~done)
 
     def to_node(self, flow: Flow, node: int) -> Flow:
         """The part of a flow at the root that reaches `node`."""

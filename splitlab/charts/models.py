@@ -81,7 +81,12 @@ def pruning(points: Sequence[PruningPoint], n_leaves: int) -> go.Figure:
         )
     ]
     return figure(
-        traces, 320, axis("leaves", type="log"), axis("accuracy", tickformat=".1%"), legend=True, shapes=[_upright(n_leaves)]
+        traces,
+        320,
+        axis("leaves", type="log"),
+        axis("accuracy", tickformat=".1%"),
+        legend=True,
+        shapes=[_upright(n_leaves)],
     )
 
 

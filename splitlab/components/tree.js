@@ -36,7 +36,7 @@ class TreeViewer {
   update(data) {
     const previous = this.data;
     const fresh = data.version !== previous?.version || String(data.lit) !== String(previous.lit);
-    this.data = data;
+    this.data = data = { ...data, height: Math.min(data.height, Math.max(innerWidth, 300)) };
     this.svg.style.height = `${data.height}px`;
     if (fresh) this.nodes = new Map();
     for (const values of data.cards) {
@@ -69,7 +69,9 @@ class TreeViewer {
     for (const id of [this.selected, ...this.data.lit]) this.openWayTo(id);
     this.draw();
     this.fit(this.data.unfolded ? 0.3 : 0.62);
-    this.reveal(this.data.lit.at(-1) ?? this.selected);
+    const focus = this.nodes.get(this.data.lit.at(-1) ?? this.selected), { y, scale } = this.view;
+    if (focus && this.extent.height * scale > this.data.height) this.move(0, this.data.height / 2 - y - (focus.y + CARD.height / 2) * scale);
+    this.reveal(focus?.id);
   }
 
   openWayTo(id) {

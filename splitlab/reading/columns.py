@@ -96,9 +96,7 @@ class ColumnReader:
         if numbers.mixed:
             self._note("has both decimal points and decimal commas. Each is read as a decimal mark; check them.")
         if strays.any():
-            self._note(
-                f"is numbers, but has {self._cells(strays)}, read as missing."
-            )
+            self._note(f"is numbers, but has {self._cells(strays)}, read as missing.")
         if infinite.any():
             self._note(f"has an infinity, read as missing: {self._cells(infinite)}.")
         if numbers.units:

@@ -52,7 +52,12 @@ def read_for_model(
             table.notes.append(
                 Note(f"Column {quoted(column.name)} has categories that training never saw, in {rows}: {names}.")
             )
-    return RowsToPredict(pa.table(cells.columns, cells.names).to_pandas().set_axis(pd.Index(cells.lines, name="line")), features, cells.lines, table.notes)
+    return RowsToPredict(
+        pa.table(cells.columns, cells.names).to_pandas().set_axis(pd.Index(cells.lines, name="line")),
+        features,
+        cells.lines,
+        table.notes,
+    )
 
 
 def _by_name(cells: Cells, columns: Sequence[Column]) -> list[int]:

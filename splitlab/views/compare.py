@@ -179,7 +179,17 @@ def costs(comparison: Comparison) -> None:
     with left:
         for actual, predicted, price in zip((first, second), (second, first), prices, strict=True):
             label = literal(f"Cost of predicting {predicted} when it is {actual}")
-            widgets.controlled(st.number_input, label, f"cost.{actual}", price, partial(set_cost, actual), min_value=1e-6, max_value=1e9, step=1.0, format="%g")
+            widgets.controlled(
+                st.number_input,
+                label,
+                f"cost.{actual}",
+                price,
+                partial(set_cost, actual),
+                min_value=1e-6,
+                max_value=1e9,
+                step=1.0,
+                format="%g",
+            )
         st.html(
             markup.figures(
                 [(f"Predict {second} above a probability of", f"{lab.threshold or 0.5:.3f}", "first cost ÷ both costs")]
@@ -187,8 +197,5 @@ def costs(comparison: Comparison) -> None:
         )
         st.caption("The threshold is part of every model, and holds in every export.")
     with right:
-        rows = [
-            [name, f"{result.mean_cost(*prices):,.4f}"]
-            for name, result in comparison.results.items()
-        ]
+        rows = [[name, f"{result.mean_cost(*prices):,.4f}"] for name, result in comparison.results.items()]
         widgets.table(["Model", "Expected cost per row"], rows)

@@ -73,6 +73,7 @@ def controls(profile: Profile, name: str) -> None:
     suggested = len(profile.lab.cached(("mdl", name), lambda: mdl_cuts(profile.ordered(name))))
     st.caption(
         f"Fayyad and Irani's MDL rule suggests **{counted(suggested, 'cut') if suggested else 'no cut'}**: more would cost more bits to describe than they save."
+        + f" At most {MAX_CUTS} can be set here." * (suggested > MAX_CUTS)
     )
     if len(points) == len(profile.ordered(name).values) - 1 and not by_hand:
         st.caption("Every gap between this column's values has a cut.")

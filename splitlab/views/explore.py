@@ -71,7 +71,9 @@ def missing_values(profile: Profile) -> None:
         [name, count, f"{count / len(profile.train):.1%}", *(f"{share:.1%}" for share in shares)]
         for name, count, shares in missing[:_LISTED_COLUMNS]
     ]
-    widgets.table(["Column", "Missing", "Of training rows", *(f"Of {label}" for label in profile.dataset.classes)], rows)
+    widgets.table(
+        ["Column", "Missing", "Of training rows", *(f"Of {label}" for label in profile.dataset.classes)], rows
+    )
     st.caption(
         "Trees send a missing value down every branch, in shares. KNN counts it as a full difference on that column."
     )

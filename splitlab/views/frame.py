@@ -101,7 +101,11 @@ def _dead_end(error: ValueError) -> None:
         widgets.say(f"{error} Your settings are kept.", st.info)
         widgets.uploader("The same file", "again", lambda name, data: state.supply(error.source, name, data))
         if error.source.name == PASTED:
-            st.text_area("Or paste it again", key="pasted again", on_change=lambda: state.supply(error.source, PASTED, st.session_state["pasted again"].encode()))
+            st.text_area(
+                "Or paste it again",
+                key="pasted again",
+                on_change=lambda: state.supply(error.source, PASTED, st.session_state["pasted again"].encode()),
+            )
     else:
         widgets.say(str(error), st.error)
     st.button("Start afresh with Iris", on_click=lambda: setattr(state, "workspace", Workspace()))

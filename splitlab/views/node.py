@@ -64,16 +64,19 @@ def reasons(lab: Lab, node: int) -> None:
         widgets.remark(sentence)
     if lab.tree().rules().is_pure(lab.tree().tree_.counts[node]) and report.split is None:
         return
+    shown = report.candidates[:_SHOWN_CANDIDATES]
     rows = [
         [
-            show_test(c.column, c.threshold).replace(" <= ", " <=\xa0"),
-            *(f"{value:.3f}" if c.possible else "" for value in (c.gain, c.split_information, c.gain_ratio)),
-            c.verdict,
+            show_test(c.column, c.threshold),
+            *(f"{value:.3f}" * c.possible for value in (c.gain, c.split_information, c.gain_ratio)),
         ]
-        for c in report.candidates[:_SHOWN_CANDIDATES]
+        for c in shown
     ]
-    chosen = [0] if rows and rows[0][-1] == "chosen" else []
-    widgets.table(["Candidate", "Gini drop" if gini else "Gain", "Split info", "Ratio", "Verdict"], rows, strong=chosen)
+    header, verdicts = (
+        ["Candidate", "Gini drop" if gini else "Gain", "Split\xa0info", "Ratio"],
+        [c.verdict for c in shown],
+    )
+    widgets.table(header, rows, strong=[0] * ("chosen" in verdicts), remarks=verdicts)
     if len(report.candidates) > len(rows):
         st.caption(
             f"The best {len(rows)} of {len(report.candidates):,} columns. The worked solution under Export has them all."

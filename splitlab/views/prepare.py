@@ -8,7 +8,6 @@ from engine.inputs import as_text, kind_of
 from splitlab import widgets
 from splitlab.changes import with_step, without_step
 from splitlab.lab import Lab
-from splitlab.preparation import cell_changes
 from splitlab.session import session
 from splitlab.workspace import Comparison, DropRepeats, Filter, Merge, Rename, SetCells, Step
 
@@ -62,7 +61,15 @@ def _filter(lab: Lab) -> None:
     if comparison != "is not missing" and not comparison.startswith("is at"):
         values = third.multiselect("Values", _values(lab, name) if is_text else [], accept_new_options=True)
     elif comparison != "is not missing":
-        values = [text] if (text := third.text_input("Value", placeholder="2024-12-31" if kind_of(frame[name]) == "date" else "2.5").strip()) else []
+        values = (
+            [text]
+            if (
+                text := third.text_input(
+                    "Value", placeholder="2024-12-31" if kind_of(frame[name]) == "date" else "2.5"
+                ).strip()
+            )
+            else []
+        )
     st.caption("A filter only chooses rows to learn from. It never applies when predicting.")
     _button(
         lab,
@@ -105,7 +112,11 @@ def _edit_cells(lab: Lab) -> None:
 
     def keep() -> None:
         edited = st.session_state[key]["edited_rows"]
-        changes = [(int(frame.index[int(row)]), name, None if value is None else as_text(value)) for row, cells in edited.items() for name, value in cells.items()]
+        changes = [
+            (int(frame.index[int(row)]), name, None if value is None else as_text(value))
+            for row, cells in edited.items()
+            for name, value in cells.items()
+        ]
         session().resets += 1
         session().update(lambda _: with_step(lab, SetCells(tuple(changes))))
 

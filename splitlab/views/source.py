@@ -236,7 +236,12 @@ def _note(lab: Lab, note: Note, number: int) -> None:
         elif note.offer:
             merge = note.offer == "merge_case"
             merges = with_entry(lab.workspace.data.source.options.merge_case, str(note.column), merge)
-            st.button("Merge them" if merge else "Keep apart", key=f"note.{number}", on_click=_set_option, args=("merge_case", merges))
+            st.button(
+                "Merge them" if merge else "Keep apart",
+                key=f"note.{number}",
+                on_click=_set_option,
+                args=("merge_case", merges),
+            )
 
 
 def column_roles(lab: Lab) -> None:

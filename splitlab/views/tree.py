@@ -156,7 +156,8 @@ def growth(lab: Lab) -> None:
         class_colours(model.classes_, lab.dataset.classes),
         "growth-viewer",
         selected=selected,
-        height=380, unfolded=True,
+        height=380,
+        unfolded=True,
         on_select=lambda node: session().choose("grown node", node),
     )
 

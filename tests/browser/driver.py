@@ -77,7 +77,7 @@ class Visitor:
                 const idle = document.querySelector('[data-test-script-state="notRunning"]')
                     && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
                 state.since = idle ? state.since ?? performance.now() : undefined;
-                return idle && performance.now() - state.since > 350;
+                return idle && performance.now() - state.since > 500;
             }""",
             arg={},
             timeout=180_000,

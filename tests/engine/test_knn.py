@@ -15,6 +15,7 @@ SHAPES = {
     "ties": lambda rng, shape: rng.integers(0, 3, shape).astype(float),
     "offset": lambda rng, shape: 1e8 + rng.integers(0, 12, shape),
     "two scales": lambda rng, shape: 1e8 * rng.integers(0, 2, (shape[0], 1)) + rng.integers(0, 50, shape),
+    "counts": lambda rng, shape: 5e6 + rng.integers(0, 300, shape),
     "tiny": lambda rng, shape: 1e-60 * rng.normal(size=shape),
     "outliers": lambda rng, shape: rng.standard_cauchy(shape) ** 3,
 }
@@ -26,10 +27,10 @@ def combine(gaps, metric):
 
 @pytest.mark.parametrize("metric", METRICS[:3])
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("n_rows", "n_columns", "k"), [(9, 2, 9), (700, 40, 10), (9000, 3, 7), (9000, 12, 150)])
+@pytest.mark.parametrize(("n_rows", "n_columns", "k"), [(9, 2, 9), (700, 40, 10), (9000, 2, 7), (9000, 12, 150)])
 def test_same_neighbours_as_brute_force(metric, shape, n_rows, n_columns, k):
     rng = np.random.default_rng(n_rows)
-    X, queries = SHAPES[shape](rng, (n_rows, n_columns)), SHAPES[shape](rng, (140, n_columns))
+    X, queries = SHAPES[shape](rng, (n_rows, n_columns)), SHAPES[shape](rng, (140 if n_columns > 2 else 400, n_columns))
     distances, rows = KNN(k, metric, None).fit(X, np.zeros(n_rows)).kneighbors(queries)
     everything = np.array([combine(np.abs(X - query), metric) for query in queries])
     expected = np.argsort(everything, axis=1, kind="stable")[:, :k]
@@ -51,8 +52,8 @@ def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
 @pytest.mark.parametrize(("n_rows", "missing"), [(300, 0.15), (9000, 0)])
 def test_categories_blanks_and_scaling(metric, scale, n_rows, missing):
     X, y = random_table(0, n_rows, missing)
-    queries = random_table(2, 70, 0.1)[0].replace({"shop": {"c": "unseen"}})
-    X["town"], queries["town"] = [f"t{i % 40}" for i in range(n_rows)], [f"t{i}" for i in range(70)]
+    queries = random_table(2, 200, 0.1)[0].replace({"shop": {"c": "unseen"}})
+    X["town"], queries["town"] = [f"t{i % 40}" for i in range(n_rows)], [f"t{i}" for i in range(200)]
     queries["smooth"] = queries["smooth"].fillna(0.5)
     numbers, words = ["smooth", "tied", "rounded"], ["colour", "shop", "town"]
     span = (X[numbers].max() - X[numbers].min()).to_numpy()

@@ -89,9 +89,7 @@ def test_renames_and_merges_travel_with_the_model_and_filters_do_not():
     for model in (lab.tree(), lab.knn()):
         raw = predict_file(from_json(model.to_json()), sample_bytes("penguins"), ReadOptions(), LOCAL)
         assert (len(raw.table), raw.notes) == (344, [])
-        assert (
-            raw.table.prediction[lab.dataset.train.X.index].tolist() == model.predict(lab.dataset.train.X).tolist()
-        )
+        assert raw.table.prediction[lab.dataset.train.X.index].tolist() == model.predict(lab.dataset.train.X).tolist()
 
 
 def test_roles():
