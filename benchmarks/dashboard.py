@@ -1,5 +1,6 @@
 """Times run in the browser, from the user's last input event to the frame that shows its result."""
 
+import sys
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -12,13 +13,15 @@ from tests.browser.driver import FLAGS, Visitor, chromium_path, server
 from tests.conftest import REFERENCE
 
 WATCH = """(selector) => {
-    const text = () => [...document.querySelectorAll(selector)].map((node) => node.getAttribute("d") ?? node.textContent + ".").join();
+    const text = () => [...document.querySelectorAll(selector)]
+        .map((node) => node.getAttribute("d") ?? node.textContent + ".").join();
     const before = text();
     let input;
     for (const name of ["keydown", "pointerup"]) addEventListener(name, () => input = performance.now(), true);
     window.latency = new Promise((done) => {
         const look = () => text() && text() !== before ? done(performance.now() - input) : requestAnimationFrame(look);
         look();
+        setTimeout(() => done(NaN), 40_000);
     });
 }"""
 FIGURE = ".splitlab-figures > div:first-child"
@@ -37,6 +40,7 @@ def latency(user, selector, act):
     user.page.evaluate(WATCH, selector)
     act()
     milliseconds = user.page.evaluate("window.latency")
+    print(f"{milliseconds:.0f}", end=" ", file=sys.stderr, flush=True)
     user.settle()
     return milliseconds
 
@@ -48,7 +52,7 @@ def move_k(user, selector):
     )
 
 
-def measure(user):
+def measure(user, leaf_sizes):
     page, times, received = user.page, {}, []
     titles = [*list(PAGES.values())[1:], "Data"]
     for visit in ("First paint", "Return to"):
@@ -64,17 +68,18 @@ def measure(user):
     times["Drag a cut"] = median(latency(user, FIGURE, lambda: user.drag(cut, 45)) for _ in range(3))
     user.go("Tree")
     times["Select a node"] = median(
-        latency(user, ".splitlab-rule", page.get_by_role("treeitem").nth(n).click) for n in (1, 2, 3)
+        latency(user, ".splitlab-rule", page.get_by_role("treeitem").nth(n).click) for n in (1, 0, 2)
     )
-    user.click("Settings")
+    user.page.get_by_role("treeitem").first.click()
+    user.settle().click("Settings")
 
-    def retype(label, value, selector=".splitlab-figures"):
+    def retype(label, value, selector=".splitlab-figures, .splitlab-table, [data-testid=stCaptionContainer]"):
         field = page.get_by_role("spinbutton", name=label)
         field.fill(value)
         return latency(user, selector, lambda: field.press("Enter"))
 
     times["Change the confidence"] = median(retype("Pruning confidence", value) for value in ("0.1", "0.02", "0.4"))
-    times["Retrain the tree"] = median(retype("Fewest rows per leaf", value) for value in ("3", "5", "9"))
+    times["Retrain the tree"] = median(retype("Fewest rows per leaf", value) for value in leaf_sizes)
     return times, max(received)
 
 
@@ -104,7 +109,7 @@ def run():
         with server() as (address, _, _):
             for table in (None, REFERENCE / "tutorials" / "Hotel Reservations.csv", large):
                 user = visitor(browser, address).open()
-                results.append(measure(user.upload(table) if table else user))
+                results.append(measure(user.upload(table), "359") if table else measure(user, ("40", "2", "60")))
                 user.context.close()
     yield f"The baseline's slider takes {baseline:.0f} ms.\n"
     yield header("Action", "Iris", "Hotel", "Hotel ÷ baseline", "500,000 × 20")

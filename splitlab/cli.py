@@ -206,7 +206,8 @@ def _train(options: argparse.Namespace) -> None:
     _say(f"Saved {output}: {type(model).__name__} for {quoted(dataset.target)} on {len(dataset.train):,} rows, {size}.")
     if len(dataset.test):
         _say(
-            f"Accuracy on the {len(dataset.test):,} rows of the test folder: {model.score(dataset.test.X, dataset.test.y):.1%}."
+            f"Accuracy on the {len(dataset.test):,} rows of the test folder:"
+            f" {model.score(dataset.test.X, dataset.test.y):.1%}."
         )
 
 

@@ -41,7 +41,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`reasons` says why a column starts as ignored. `groups` is set when identical training rows must stay together."""
+    """`reasons` says why a column starts as ignored. `groups` is set if identical training rows stay together."""
 
     target: str
     classes: Array

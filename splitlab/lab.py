@@ -168,7 +168,8 @@ class Lab:
     def quick_method(self) -> str:
         if not self.is_small:
             return "Accuracy on a fifth of the training rows, by a tree grown on the rest. Test rows play no part."
-        return f"{self.usable_folds(self.workspace.folds)}-fold cross-validation within the training rows. Test rows play no part."
+        folds = self.usable_folds(self.workspace.folds)
+        return f"{folds}-fold cross-validation within the training rows. Test rows play no part."
 
     def pruning_curve(self, progress: Progress | None = None) -> list[PruningPoint]:
         setup = replace(

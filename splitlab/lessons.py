@@ -33,7 +33,8 @@ LESSONS = {
         replace(sample_workspace("weather"), tree=TreeSettings("ID3")),
         {
             "tree": "Nine days say yes and five say no: 0.940 bits of doubt. Work out how much each column removes,"
-            " and check it beside the tree. Then click the sunny branch and do it again. The Export tab has the answer key."
+            " and check it beside the tree. Then click the sunny branch and do it again. The Export tab has the"
+            " answer key."
         },
     ),
     "ratio": Lesson(
@@ -64,8 +65,10 @@ LESSONS = {
         "Why KNN needs scaling",
         replace(sample_workspace("wine"), knn=KnnSettings(k=5, scale="none")),
         {
-            "neighbours": "Proline runs into the thousands, so without scaling it alone decides who is near: see its share"
-            " under Explain a row. Choose min-max scaling and the errors all but vanish. Pixels already share one scale:"
+            "neighbours": "Proline runs into the thousands, so without scaling it alone decides who is near:"
+            " see its share"
+            " under Explain a row. Choose min-max scaling and the errors all but vanish. Pixels already share one"
+            " scale:"
             " pick the Digits sample on the Data page, come back, and draw a digit of your own."
         },
     ),

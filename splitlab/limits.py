@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from engine.model_file import MAX_NESTING
+from engine.tree.choosing import Rules
 from splitlab.problems import Problem
 
 MB = 1 << 20
@@ -19,6 +20,7 @@ class Limits:
     cells: int
     classes: int
     categories: int
+    tree_cells: int
     cache_bytes: int
     json_nesting: int = MAX_NESTING
     link_characters: int = 8000
@@ -42,8 +44,8 @@ class Limits:
         self.check("cells", rows * columns)
 
 
-LOCAL = Limits(1024 * MB, 2048 * MB, 5_000_000, 5_000, 60_000_000, 200, 5_000, cache_bytes=3072 * MB)
-HOSTED = Limits(10 * MB, 40 * MB, 50_000, 1_100, 3_000_000, 50, 500, cache_bytes=160 * MB)
+LOCAL = Limits(1024 * MB, 2048 * MB, 5_000_000, 5_000, 60_000_000, 200, 5_000, Rules.max_cells, cache_bytes=3072 * MB)
+HOSTED = Limits(10 * MB, 40 * MB, 50_000, 1_100, 3_000_000, 50, 500, 3_000_000, cache_bytes=160 * MB)
 
 
 def dashboard_limits() -> Limits:

@@ -18,7 +18,7 @@ def colour(index: int) -> str:
 
 
 def class_colours(labels: Iterable[Any], among: Sequence[Any] | Any = ()) -> list[str]:
-    """Colours for a model's classes. A split can leave some of the table's classes out, so they are counted `among` those."""
+    """Colours for a model's classes. Training may lack some of the table's, so they are placed `among` those."""
     labels, position = list(labels), {label: index for index, label in enumerate(among)}
     known = all(label in position for label in labels)
     return [colour(position[label] if known else index) for index, label in enumerate(labels)]

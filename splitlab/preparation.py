@@ -61,7 +61,8 @@ def prepare(table: Table, steps: Sequence[Step]) -> Prepared:
                 report = f"Merged {merged} in {quoted(step.column)}: changed {counted(int(touched.sum()), 'row')}"
             case SetCells():
                 frame = _with_cells(frame, step)
-                report = f"Edited {counted(len(step.changes), 'cell')} in {counted(len({c[0] for c in step.changes}), 'row')}"
+                n_rows = len({line for line, _, _ in step.changes})
+                report = f"Edited {counted(len(step.changes), 'cell')} in {counted(n_rows, 'row')}"
         prepared = Prepared(frame, recipes, [*prepared.reports, report])
     return prepared
 
@@ -88,7 +89,8 @@ def typed_value(column: pd.Series, text: str) -> object:
         value = np.inf
     if value in (np.inf, -np.inf):
         raise Problem(
-            f"{quoted(column.name)} needs {'a number' if kind == 'number' else 'a date like 2024-12-31'}, not {quoted(text)}."
+            f"{quoted(column.name)} needs {'a number' if kind == 'number' else 'a date like 2024-12-31'}, not"
+            f" {quoted(text)}."
         )
     return value
 

@@ -134,7 +134,8 @@ class Profile:
             )
         if self.train.y.dtype.kind in "if" and looks_like_quantity(self.train.y.to_numpy(float)):
             found.append(
-                f"The target {quoted(dataset.target)} looks like a quantity: each of its {self.n_classes:,} values counts as a"
+                f"The target {quoted(dataset.target)} looks like a quantity: each of its {self.n_classes:,} values"
+                " counts as a"
                 " class of its own. Choose another target, or group the values into a few ranges in your file."
             )
         elif (
@@ -143,7 +144,8 @@ class Profile:
         ):
             found.append(
                 f"{counted(len(small), 'class has', 'classes have')} fewer training rows than the {folds} folds"
-                f" ({listed(map(quoted, small))}), so scores for them are unsteady. Merge rare classes or filter them out on the"
+                f" ({listed(map(quoted, small))}), so scores for them are unsteady. Merge rare classes or filter them"
+                " out on the"
                 " Data page, or use fewer folds."
             )
         return found

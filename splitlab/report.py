@@ -35,7 +35,8 @@ def _scores(scores: Scores, fresh: Scores | None, method: str) -> str:
     matrix = [[str(label), *row] for label, row in zip(scores.classes, scores.confusion.tolist(), strict=True)]
     return (
         _paragraphs(
-            f"Accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) on {len(scores.actual):,} rows, {method}."
+            f"Accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) on {len(scores.actual):,} rows,"
+            f" {method}."
             f" Balanced accuracy {scores.balanced_accuracy:.1%}; kappa {scores.kappa:.3f}.",
             f"On the {len(fresh.actual):,} test rows whose features do not occur in training: {fresh.accuracy:.1%}."
             if fresh and len(fresh.actual)
@@ -65,23 +66,41 @@ def to_report(lab: Lab) -> str:
     )
     sections = {
         "Data": _paragraphs(
-            f"Target: {dataset.target}. {dataset.split_text}: {len(dataset.train):,} training and {len(dataset.test):,} test rows.",
-            *(note.text for note in lab.table.notes), *lab.prepared.reports, *dataset.notes, *profile.cautions(),
+            f"Target: {dataset.target}. {dataset.split_text}: {len(dataset.train):,} training and"
+            f" {len(dataset.test):,} test rows.",
+            *(note.text for note in lab.table.notes),
+            *lab.prepared.reports,
+            *dataset.notes,
+            *profile.cautions(),
         )
-        + markup.table(["Class", "Training rows"], zip(map(str, dataset.classes), profile.class_counts().tolist(), strict=True))
+        + markup.table(
+            ["Class", "Training rows"], zip(map(str, dataset.classes), profile.class_counts().tolist(), strict=True)
+        )
         + markup.table(["Column", "Role", "Missing in training", "Remark"], columns),
-        "Cuts": markup.table(["Column", "Cuts", workspace.cuts.criterion.capitalize(), "Placed"], cuts) if cuts else _paragraphs("No column is numeric."),
+        "Cuts": markup.table(["Column", "Cuts", workspace.cuts.criterion.capitalize(), "Placed"], cuts)
+        if cuts
+        else _paragraphs("No column is numeric."),
         "Tree": _paragraphs(
             f"Settings: {describe(lab.setup)}. It has {tree.n_leaves_:,} leaves and depth {tree.depth_}.",
             *(edit_text(tree, edit) for edit in tree.edits),
-            "" if lab.threshold is None else f"It predicts {dataset.trained_classes[1]} above a probability of {lab.threshold:.3f}.",
+            ""
+            if lab.threshold is None
+            else f"It predicts {dataset.trained_classes[1]} above a probability of {lab.threshold:.3f}.",
         )
         + f"{drawing}<details><summary>As text</summary><pre>{markup.escape(tree.to_text())}</pre></details>",
-        "Tree scores": _scores(tree_scores, profile.fresh_scores(tree_scores, tree_rows), "held out" if tested else "cross-validated")
-        + _paragraphs("Parts placed by hand saw every row, so this may be optimistic." * (is_hand_tuned(lab.setup) and not tested)),
+        "Tree scores": _scores(
+            tree_scores, profile.fresh_scores(tree_scores, tree_rows), "held out" if tested else "cross-validated"
+        )
+        + _paragraphs(
+            "Parts placed by hand saw every row, so this may be optimistic." * (is_hand_tuned(lab.setup) and not tested)
+        ),
         "Nearest neighbours": _paragraphs(f"Settings: {describe(KnnSetup(workspace.knn))}.")
-        + _scores(search.scores(), profile.fresh_scores(search.scores(), search.rows()), "held out" if tested else "leave-one-out"),
-    }  # fmt: skip
+        + _scores(
+            search.scores(),
+            profile.fresh_scores(search.scores(), search.rows()),
+            "held out" if tested else "leave-one-out",
+        ),
+    }
     body = "".join(f"<h2>{heading}</h2>{content}" for heading, content in sections.items())
     heading = f"Splitlab report: {markup.escape(title)}"
     return (

@@ -55,7 +55,7 @@ def cards(model: TreeModel, nodes: Iterable[int]) -> list[Card]:
 
 
 def window(tree: Tree, around: Sequence[int], size: int) -> list[int]:
-    """The part of a large tree that goes to the browser: its top, the ways to `around`, and what lies below the first."""
+    """What the browser gets of a large tree: its top, the ways to `around`, and what lies below the first."""
     opened = {step for node in around for step in tree.ancestry(node)}
     for root in (0, *around[:1]):
         budget = size // 2
@@ -128,7 +128,8 @@ def to_svg(model: TreeModel, colours: Sequence[str]) -> str:
             parts += [f'<path d="{route}" fill="none" stroke="#8a93a0"/>', _text(left + 2, top - 5, card.edge)]
         fill = "#f4f5f7" if card.n_children else colours[card.label] + "33"
         parts.append(
-            f'<rect x="{left:g}" y="{top:g}" width="{width:g}" height="{_CARD_HEIGHT}" rx="4" fill="{fill}" stroke="#8a93a0"/>'
+            f'<rect x="{left:g}" y="{top:g}" width="{width:g}" height="{_CARD_HEIGHT}"'
+            f' rx="4" fill="{fill}" stroke="#8a93a0"/>'
         )
         parts.append(_text(left + 8, top + 16, card.title, ' font-weight="bold"'))
         parts.append(_text(left + 8, top + 30, card.rows + " (edited)" * (card.node in edited), ' font-size="11"'))

@@ -21,11 +21,23 @@ _CHART_CONFIG = {"displayModeBar": False}
 
 
 def controlled(
-    widget: Callable[..., Any], label: str, key: str, value: Option, apply: Callable[[Any], None], **options: Any
+    widget: Callable[..., Any], label: str, key: str, value: Option, apply: Callable[[Any], None], /, **options: Any
 ) -> Option:
-    """Show `value` in a widget, and call `apply` with what the user makes of it."""
-    if key not in st.session_state or st.session_state[key] != value:
+    """Show `value` in a widget, and call `apply` with what the user makes of it.
+
+    A widget that the browser mounts late, as in a popover, starts from its default and reports that as a change.
+    So `value` is the default too. Where the default must stay None, to make the widget clearable, `value` is sent
+    anew on every run; for the others that would undo typing in progress.
+    """
+    clearable = "value" in options or "index" in options
+    if clearable or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
+    if widget in (st.multiselect, switch):
+        options["default"] = value
+    elif widget == st.selectbox:
+        options.setdefault("index", options["options"].index(value) if value in options["options"] else None)
+    else:
+        options.setdefault("value", value)
     widget(label, key=key, on_change=lambda: apply(st.session_state[key]), **options)
     return value
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cache, partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,6 +26,8 @@ class Rules:
     min_leaf: float = 0.0
     min_gain: float = 0.0
     max_depth: int | None = None
+    max_cells: ClassVar[int] = 30_000_000
+    """The most nodes × (classes + 4) in a tree, at 8 bytes each. A process with little memory can lower it."""
 
     @property
     def tolerance(self) -> float:

@@ -23,8 +23,6 @@ from engine.tree.counting import Batch, RankedColumns, level_batches, rank_colum
 from engine.tree.routing import Flow, Router
 from engine.tree.structure import Tree
 
-MAX_TREE_CELLS = 30_000_000
-"""The most nodes × (classes + 4) in a tree, about 240 MB."""
 _THREADED_CELLS = 300_000
 
 LevelProgress = Callable[[int, int], None]
@@ -124,6 +122,11 @@ def grow(
         if not len(nodes):
             continue
         n_before, n_branches = len(tree), chooser.n_branches[columns]
+        if (n_nodes := n_before + int(n_branches.sum())) * (tree.counts.shape[1] + 4) > chooser.rules.max_cells:
+            raise ValueError(
+                f"The tree would pass the limit with {n_nodes:,} nodes. Limit its depth, use cuts, or leave out"
+                " columns of many values."
+            )
         tree = _with_children(tree, nodes, columns, thresholds, n_branches)
         tree.counts[n_before:] = source.split(tree, nodes)
         depths = np.append(depths, depths[nodes].repeat(n_branches) + 1)
@@ -134,10 +137,6 @@ def grow(
 
 def _with_children(tree: Tree, nodes: Array, columns: Array, thresholds: Array, n_branches: Array) -> Tree:
     n_new, n_classes = int(n_branches.sum()), tree.counts.shape[1]
-    if (len(tree) + n_new) * (n_classes + 4) > MAX_TREE_CELLS:
-        raise ValueError(
-            f"The tree would pass {len(tree) + n_new:,} nodes. Limit its depth, or leave out columns of many values."
-        )
     grown = tree.joined(Tree.of_leaves(np.zeros((n_new, n_classes))))
     grown.column[nodes], grown.threshold[nodes], grown.n_children[nodes] = columns, thresholds, n_branches
     grown.first_child[nodes] = len(tree) + n_branches.cumsum() - n_branches

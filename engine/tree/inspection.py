@@ -199,7 +199,8 @@ class Inspector:
             ]
         if split is None:
             return [self._why_stopped(grown.counts[origin], len(self.history.stages[stage].path) + grown.depth[origin])]
-        removed = f"the split on {_test_at(grown, self.examples, origin)}, with the {grown.leaves_below[origin]:,} leaves grown below it"
+        test = _test_at(grown, self.examples, origin)
+        removed = f"the split on {test}, with the {grown.leaves_below[origin]:,} leaves grown below it"
         if pruning.fate[slot] == Fate.MERGED:
             return [f"Merging removed {removed}: they all gave the same class."]
         if pruning.fate[slot] == Fate.COLLAPSED:

@@ -33,12 +33,19 @@ def violins(profile: Profile, name: str) -> go.Figure:
     column, ordered, classes = profile.encoded(name)[0], profile.ordered(name), profile.dataset.classes
     traces = [
         {
-            "type": "violin", "x0": label, "y": on_scale(column, quantiles(ordered, label, VIOLIN_POINTS)),
-            "name": plain(classes[label]), "line": {"color": colour(label), "width": 1.5}, "box": {"visible": True},
-            "points": False, "spanmode": "hard", "width": 0.85, "hoverinfo": "y+name",
+            "type": "violin",
+            "x0": label,
+            "y": on_scale(column, quantiles(ordered, label, VIOLIN_POINTS)),
+            "name": plain(classes[label]),
+            "line": {"color": colour(label), "width": 1.5},
+            "box": {"visible": True},
+            "points": False,
+            "spanmode": "hard",
+            "width": 0.85,
+            "hoverinfo": "y+name",
         }
         for label in range(len(classes))
-    ]  # fmt: skip
+    ]
     return figure(traces, _HEIGHT, named_axis(classes), scale_axis(column))
 
 
@@ -70,9 +77,16 @@ def bars(
     labels: list, values: list[float], title: str, colours: list[str] | None = None, number_format: str = ","
 ) -> go.Figure:
     trace = {
-        "type": "bar", "orientation": "h", "y": list(range(len(labels))), "x": values, "hoverinfo": "skip",
-        "marker": {"color": colours or ACCENT}, "text": [format(value, number_format) for value in values], "textposition": "outside", "cliponaxis": False,
-    }  # fmt: skip
+        "type": "bar",
+        "orientation": "h",
+        "y": list(range(len(labels))),
+        "x": values,
+        "hoverinfo": "skip",
+        "marker": {"color": colours or ACCENT},
+        "text": [format(value, number_format) for value in values],
+        "textposition": "outside",
+        "cliponaxis": False,
+    }
     return figure(
         [trace],
         min(60 + 26 * len(labels), 900),
@@ -87,12 +101,16 @@ def class_points(profile: Profile, across: str, up: str, size: float = 6) -> lis
     (x_column, x), (y_column, y) = profile.encoded(across), profile.encoded(up)
     return [
         {
-            "type": "scatter", "mode": "markers", "name": plain(label), "hoverinfo": "x+y+name",
-            "x": on_scale(x_column, x[rows][labels == index]), "y": on_scale(y_column, y[rows][labels == index]),
+            "type": "scatter",
+            "mode": "markers",
+            "name": plain(label),
+            "hoverinfo": "x+y+name",
+            "x": on_scale(x_column, x[rows][labels == index]),
+            "y": on_scale(y_column, y[rows][labels == index]),
             "marker": {"color": colour(index), "size": size, "opacity": 0.8},
         }
         for index, label in enumerate(profile.dataset.classes)
-    ]  # fmt: skip
+    ]
 
 
 def scatter_matrix(profile: Profile, names: list[str]) -> go.Figure:

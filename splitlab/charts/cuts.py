@@ -25,10 +25,24 @@ def curve(profile: Profile, name: str, moving: int) -> go.Figure:
     places = grid(ordered, CURVE_PLACES, [*cuts.points, *optimal.points])
     impurities = impurity_curve(ordered, np.delete(cuts.points, moving).tolist(), places, criterion)
     traces = [
-        {"type": "scatter", "mode": "lines", "x": on_scale(column, places), "y": impurities.tolist(), "name": "As this cut moves", "line": {"color": ACCENT, "shape": "hv"}},
-        {"type": "scatter", "mode": "lines", "x": on_scale(column, places[[0, -1]]), "y": [optimal.impurity] * 2, "name": "Optimum", "line": {"color": "#009e73", "dash": "dot"}},
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": on_scale(column, places),
+            "y": impurities.tolist(),
+            "name": "As this cut moves",
+            "line": {"color": ACCENT, "shape": "hv"},
+        },
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": on_scale(column, places[[0, -1]]),
+            "y": [optimal.impurity] * 2,
+            "name": "Optimum",
+            "line": {"color": "#009e73", "dash": "dot"},
+        },
         _marker(on_scale(column, [cuts.points[moving]]), [cuts.impurity], "Now", "circle", "#d55e00"),
-    ]  # fmt: skip
+    ]
     return figure(traces, 320, scale_axis(column, f"cut {moving + 1}"), axis(criterion.capitalize()), legend=True)
 
 
@@ -38,10 +52,15 @@ def landscape(profile: Profile, name: str) -> go.Figure:
     places = grid(ordered, LANDSCAPE_PLACES, optimal.points)
     heights = impurity_landscape(ordered, places, profile.lab.workspace.cuts.criterion).round(4)
     heat = {
-        "type": "heatmap", "x": on_scale(column, places), "y": on_scale(column, places), "z": heights.tolist(),
-        "colorscale": "Cividis", "hoverongaps": False, "colorbar": {"thickness": 10},
+        "type": "heatmap",
+        "x": on_scale(column, places),
+        "y": on_scale(column, places),
+        "z": heights.tolist(),
+        "colorscale": "Cividis",
+        "hoverongaps": False,
+        "colorbar": {"thickness": 10},
         "hovertemplate": "%{x} and %{y}: %{z}<extra></extra>",
-    }  # fmt: skip
+    }
     marks = [
         _marker(on_scale(column, points[:1]), on_scale(column, points[1:]), label, symbol, colour)
         for points, label, symbol, colour in (

@@ -112,9 +112,17 @@ def distance_shares(shares: Array, names: Sequence[str]) -> go.Figure:
     parts = [(plain(names[j], 24), shares[:, j], shade) for j, shade in zip(main, _SERIES, strict=False)]
     parts += [(f"{len(rest)} others", shares[:, rest].sum(axis=1), NEUTRAL)] * bool(len(rest))
     traces = [
-        {"type": "bar", "orientation": "h", "y": list(range(len(shares))), "x": part.tolist(), "name": name, "marker": {"color": shade}, "hoverinfo": "x+name"}
+        {
+            "type": "bar",
+            "orientation": "h",
+            "y": list(range(len(shares))),
+            "x": part.tolist(),
+            "name": name,
+            "marker": {"color": shade},
+            "hoverinfo": "x+name",
+        }
         for name, part, shade in parts
-    ]  # fmt: skip
+    ]
     neighbours = named_axis(range(1, len(shares) + 1), "neighbour", autorange="reversed")
     return figure(
         traces,
@@ -129,10 +137,17 @@ def distance_shares(shares: Array, names: Sequence[str]) -> go.Figure:
 def regions(profile: Profile, found: Regions, across: str, up: str) -> go.Figure:
     n = profile.n_classes
     heat = {
-        "type": "heatmap", "x": found.x.tolist(), "y": found.y.tolist(), "z": found.labels.tolist(), "zmin": -0.5, "zmax": n - 0.5,
+        "type": "heatmap",
+        "x": found.x.tolist(),
+        "y": found.y.tolist(),
+        "z": found.labels.tolist(),
+        "zmin": -0.5,
+        "zmax": n - 0.5,
         "colorscale": [[(index + end) / n, colour(index)] for index in range(n) for end in (0, 1)],
-        "opacity": 0.28, "showscale": False, "hoverinfo": "skip",
-    }  # fmt: skip
+        "opacity": 0.28,
+        "showscale": False,
+        "hoverinfo": "skip",
+    }
     x, y = (
         axis(name, range=places[[0, -1]].tolist(), showgrid=False, zeroline=False)
         for name, places in ((across, found.x), (up, found.y))

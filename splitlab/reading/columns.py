@@ -89,7 +89,8 @@ class ColumnReader:
         if self.kind is None and (codes := are_codes(self.texts)).any():
             if 5 * self.counts[codes].sum() < len(self.codes):
                 self._note(
-                    f"stays text because of {self._cells(codes)}, which a number would spoil. If it is a quantity, make it a number."
+                    f"stays text because of {self._cells(codes)}, which a number would spoil. If it is a quantity,"
+                    " make it a number."
                 )
             return None
         self.recipe = replace(self.recipe, decimal_comma=numbers.decimal == ",")
@@ -105,7 +106,8 @@ class ColumnReader:
         if doubtful.any():
             first = int(doubtful.argmax())
             self._note(
-                f"is ambiguous: {quoted(self.texts[first])} on line {self.lines[(self.codes == first).argmax()]} is read"
+                f"is ambiguous: {quoted(self.texts[first])} on line {self.lines[(self.codes == first).argmax()]} is"
+                " read"
                 f" as {as_text(values[first])}. If that is wrong, set the decimal mark."
             )
         return _compact(np.where(infinite, np.nan, values)[self.codes])
@@ -155,7 +157,8 @@ class ColumnReader:
             texts = self._unify_case(texts)
         if marks.any():
             self._note(
-                f"keeps {quoted(self.texts[int(marks.argmax())])} as a category ({counted(self.counts[marks].sum(), 'row')})."
+                f"keeps {quoted(self.texts[int(marks.argmax())])} as a category"
+                f" ({counted(self.counts[marks].sum(), 'row')})."
                 " If it means missing, add it to the missing marks."
             )
         return pd.Series(texts.take(self.codes), dtype="str")

@@ -73,7 +73,8 @@ def _by_name(cells: Cells, columns: Sequence[Column]) -> list[int]:
     found = list(map(position, columns))
     if lacking := [column.raw_name for column, place in zip(columns, found, strict=True) if place < 0]:
         raise Problem(
-            f"The model needs {counted(len(lacking), 'column')} that the file lacks: {listed(map(quoted, lacking), 20)}."
+            f"The model needs {counted(len(lacking), 'column')} that the file lacks:"
+            f" {listed(map(quoted, lacking), 20)}."
             f" The file has {listed(map(quoted, cells.names))}. Add or rename them."
         )
     return found

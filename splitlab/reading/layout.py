@@ -55,7 +55,8 @@ def find_layout(sample: list[Row], header_row: int | None, expected: Collection[
         if header_row is None and not any(map(is_figure, top)):
             notes.append(
                 Note(
-                    f"Line {sample[start][0]} is read as a row, since its words recur below. If it is the header, say so."
+                    f"Line {sample[start][0]} is read as a row, since its words recur below. If it is the header, say"
+                    " so."
                 )
             )
         return Layout([], width, 0, sample[start][0], notes)

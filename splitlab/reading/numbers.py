@@ -64,7 +64,7 @@ def find_decimal(texts: pa.Array) -> Decimal | None:
 
 @dataclass(frozen=True)
 class Numbers:
-    """`values` is NaN where a text is no number. `doubtful` marks those, like 1,234, that the other mark would change."""
+    """`values` is NaN where a text is no number. `doubtful` marks those, like 1,234, with two readings."""
 
     values: Array
     doubtful: Array

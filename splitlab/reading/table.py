@@ -31,7 +31,7 @@ _SAMPLE_CELLS = 20_000
 
 @dataclass(frozen=True)
 class Table:
-    """`recipes` tell a model how to read raw cells as this table's were read. `is_test` is a split in the file itself."""
+    """`recipes` tell a model how to read raw cells as these were read. `is_test` is the file's own split."""
 
     frame: pd.DataFrame
     lines: Array

@@ -31,7 +31,7 @@ def as_frame(rows: pa.Table | pa.RecordBatch, names: Sequence[str]) -> pd.DataFr
 
 
 def map_blocks(table: DataFrame, work: Callable[[Iterator[pd.DataFrame]], Iterator[Any]]) -> RDD:
-    """Run `work` on each partition's rows, in blocks. Rows reach Python through Arrow, which an RDD of rows would not."""
+    """Run `work` on each partition's rows, in blocks. Unlike an RDD of rows, this reaches Python through Arrow."""
 
     def blocks(batches: Iterator[pa.RecordBatch]) -> Iterator[pd.DataFrame]:
         held: list[pa.RecordBatch] = []

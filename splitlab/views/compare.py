@@ -58,7 +58,9 @@ def run(lab: Lab) -> Comparison:
         rows = lab.validation_rows(at_most)
         which = f"a sample of {len(rows):,} of the {len(train):,}" if at_most else f"the {len(rows):,}"
         st.caption(
-            f"Stratified cross-validation on {which} training rows, with the same {lab.usable_folds(lab.workspace.folds)} folds for all. Cuts, scaling and categories are refitted in each."
+            f"Stratified cross-validation on {which} training rows, with the same"
+            f" {lab.usable_folds(lab.workspace.folds)} folds for all. Cuts, scaling and categories are refitted in"
+            " each."
         )
         if at_most:
             st.button("Use all the rows", on_click=session().choose, args=("all rows", train.X.size))
@@ -83,11 +85,17 @@ def standings(comparison: Comparison) -> None:
 
     rows = [
         [
-            name + " *" * is_hand_tuned(comparison.setups[name]), f"{result.accuracy:.1%}", "{:.1%} to {:.1%}".format(*result.interval),
-            f"{result.balanced_accuracy:.1%}", f"{result.kappa:z.3f}", size(name), f"{1000 * result.seconds:,.0f} ms", describe(comparison.setups[name]),
+            name + " *" * is_hand_tuned(comparison.setups[name]),
+            f"{result.accuracy:.1%}",
+            "{:.1%} to {:.1%}".format(*result.interval),
+            f"{result.balanced_accuracy:.1%}",
+            f"{result.kappa:z.3f}",
+            size(name),
+            f"{1000 * result.seconds:,.0f} ms",
+            describe(comparison.setups[name]),
         ]
         for name, result in comparison.results.items()
-    ]  # fmt: skip
+    ]
     header = ["Model", "Accuracy", "95% interval", "Balanced", "Kappa", "Mean size", "Time per fold", "Settings"]
     widgets.table(header, rows, strong=[list(comparison.results).index(comparison.ranked[0])])
     if any(map(is_hand_tuned, comparison.setups.values())):
@@ -145,7 +153,8 @@ def mistakes(comparison: Comparison) -> None:
 def by_class(comparison: Comparison) -> None:
     widgets.table(*class_rows(comparison.results[comparison.pick("Model", "inspected")]))
     st.caption(
-        "Precision: of the rows given a class, the share that have it. Recall: of the rows that have it, the share found. F1 is their harmonic mean."
+        "Precision: of the rows given a class, the share that have it. Recall: of the rows that have it, the share"
+        " found. F1 is their harmonic mean."
     )
 
 

@@ -39,9 +39,15 @@ def editor(profile: Profile, name: str) -> None:
         session().choose("cuts tab", "Rows of a bin")
 
     cut_editor(
-        *histogram(profile.ordered(name)), class_colours(profile.dataset.classes), points, profile.optimal_cuts(name, len(points)).points,
-        step=binning.drag_step(profile, name), is_date=profile.dataset.roles[name] == "date", on_move=move, on_bin=show_bin,
-    )  # fmt: skip
+        *histogram(profile.ordered(name)),
+        class_colours(profile.dataset.classes),
+        points,
+        profile.optimal_cuts(name, len(points)).points,
+        step=binning.drag_step(profile, name),
+        is_date=profile.dataset.roles[name] == "date",
+        on_move=move,
+        on_bin=show_bin,
+    )
 
 
 def controls(profile: Profile, name: str) -> None:
@@ -56,10 +62,17 @@ def controls(profile: Profile, name: str) -> None:
         max_value=MAX_CUTS,
     )
     widgets.controlled(
-        st.text_input, "Cuts: drag the lines, or type", "typed cuts", binning.show_points(column, points),
-        lambda text: state.update(lambda w: with_value(w, "cuts.columns", with_entry(w.cuts.columns, name, binning.parse_points(column, text)))),
+        st.text_input,
+        "Cuts: drag the lines, or type",
+        "typed cuts",
+        binning.show_points(column, points),
+        lambda text: state.update(
+            lambda w: with_value(
+                w, "cuts.columns", with_entry(w.cuts.columns, name, binning.parse_points(column, text))
+            )
+        ),
         help="A cut at c separates x ≤ c from x > c. Typed cuts stay exactly as typed.",
-    )  # fmt: skip
+    )
     by_hand = isinstance(dict(profile.lab.workspace.cuts.columns).get(name), tuple)
     with st.container(horizontal=True, gap="xsmall"):
         st.button("Reset to optimal", disabled=not by_hand, on_click=_set_cuts, args=(name, len(points)))
@@ -72,8 +85,8 @@ def controls(profile: Profile, name: str) -> None:
             )
     suggested = len(profile.lab.cached(("mdl", name), lambda: mdl_cuts(profile.ordered(name))))
     st.caption(
-        f"Fayyad and Irani's MDL rule suggests **{counted(suggested, 'cut') if suggested else 'no cut'}**: more would cost more bits to describe than they save."
-        + f" At most {MAX_CUTS} can be set here." * (suggested > MAX_CUTS)
+        f"Fayyad and Irani's MDL rule suggests **{counted(suggested, 'cut') if suggested else 'no cut'}**: more would"
+        " cost more bits to describe than they save." + f" At most {MAX_CUTS} can be set here." * (suggested > MAX_CUTS)
     )
     if len(points) == len(profile.ordered(name).values) - 1 and not by_hand:
         st.caption("Every gap between this column's values has a cut.")
@@ -94,15 +107,28 @@ def figures(profile: Profile, name: str, slot: Any, *, validated: bool) -> None:
         by_hand = isinstance(dict(settings.columns).get(name), tuple)
         score = f"{now:.1%}"
         change = (
-            f"{100 * (now - lab.quick_score(tree_setup(tree, optimal))):+.1f} points against the optimal cuts; may be optimistic"
+            f"{100 * (now - lab.quick_score(tree_setup(tree, optimal))):+.1f} points against the optimal cuts; may be"
+            " optimistic"
             if by_hand
             else ""
         )
-    slot.html(markup.figures([
-        (f"{settings.criterion.capitalize()} of the bins", f"{cuts.impurity:.4f}", f"from {profile.ordered(name).cut_at([], settings.criterion).impurity:.4f} uncut"),
-        ("Above the optimum", f"{max(excess, 0):.4f}", "these cuts are optimal" if excess < 1e-12 else "▲ marks the optimal cuts"),
-        (f"Validation score of {tree.algorithm} on cuts", score, change),
-    ]))  # fmt: skip
+    slot.html(
+        markup.figures(
+            [
+                (
+                    f"{settings.criterion.capitalize()} of the bins",
+                    f"{cuts.impurity:.4f}",
+                    f"from {profile.ordered(name).cut_at([], settings.criterion).impurity:.4f} uncut",
+                ),
+                (
+                    "Above the optimum",
+                    f"{max(excess, 0):.4f}",
+                    "these cuts are optimal" if excess < 1e-12 else "▲ marks the optimal cuts",
+                ),
+                (f"Validation score of {tree.algorithm} on cuts", score, change),
+            ]
+        )
+    )
 
 
 def bins(profile: Profile, name: str) -> None:

@@ -53,7 +53,8 @@ def _path(lab: Lab, model: TreeModel, row: pd.DataFrame, key: str) -> None:
     if way.spread_by:
         names = listed(quoted(column.name) for column in way.spread_by)
         widgets.say(
-            f"The value of {names} is missing or was never seen in training, so the row is spread over {len(way.leaves):,} leaves, in the shares of the training rows.",
+            f"The value of {names} is missing or was never seen in training, so the row is spread over"
+            f" {len(way.leaves):,} leaves, in the shares of the training rows.",
             st.info,
         )
     if model.n_nodes_ > 1:

@@ -109,7 +109,8 @@ def ranking(profile: Profile) -> None:
         )
     sampled = f" From a sample of {profile.n_ranked_rows:,} rows." * (profile.n_ranked_rows < len(profile.train))
     st.caption(
-        f"Gain is the doubt removed, in bits; Gini is the impurity left. Numbers are judged on their bins from the Cuts page.{sampled}"
+        "Gain is the doubt removed, in bits; Gini is the impurity left. Numbers are judged on their bins from the"
+        f" Cuts page.{sampled}"
     )
 
 

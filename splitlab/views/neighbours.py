@@ -84,7 +84,8 @@ def accuracy(lab: Lab) -> None:
     )
     if len(validation.rows()) < len(validation.all_rows):
         st.caption(
-            f"Leave-one-out is scored on a sample of {len(validation.rows()):,} rows, each against all {len(validation.all_rows):,}."
+            f"Leave-one-out is scored on a sample of {len(validation.rows()):,} rows, each against all"
+            f" {len(validation.all_rows):,}."
         )
 
 
@@ -157,7 +158,10 @@ def regions(lab: Lab) -> None:
                 ("regions", setup, lab.threshold, across, up), partial(decision_regions, model, lab.dataset, across, up)
             )
             widgets.chart(charts.regions(profile, found, across, up), key=f"regions.{title}")
-    others = "The models use all their columns: the others are held at their median or commonest value, so a dot can lie on another colour and still be predicted rightly. "
+    others = (
+        "The models use all their columns: the others are held at their median or commonest value,"
+        " so a dot can lie on another colour and still be predicted rightly. "
+    )
     st.caption(
         others * (len(lab.dataset.features) > 2)
         + "Dots are training rows"

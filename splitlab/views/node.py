@@ -79,7 +79,8 @@ def reasons(lab: Lab, node: int) -> None:
     widgets.table(header, rows, strong=[0] * ("chosen" in verdicts), remarks=verdicts)
     if len(report.candidates) > len(rows):
         st.caption(
-            f"The best {len(rows)} of {len(report.candidates):,} columns. The worked solution under Export has them all."
+            f"The best {len(rows)} of {len(report.candidates):,} columns. The worked solution under Export has them"
+            " all."
         )
 
 

@@ -36,7 +36,8 @@ def repeats_advice(lab: Lab, scores: Scores, rows: Rows) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
-            f"{1 - len(fresh.actual) / len(rows):.0%} of the test rows repeat a training row, which can flatter the test score."
+            f"{1 - len(fresh.actual) / len(rows):.0%} of the test rows repeat a training row, which can flatter the"
+            " test score."
         )
         st.button("Keep identical rows together", on_click=session().set, args=("data.split.method", "grouped"))
 
@@ -49,7 +50,7 @@ def cautions(lab: Lab) -> None:
 def confusion(
     lab: Lab, scores: Scores, rows: Rows, name: str, model: Callable[[], Classifier], *, trained_on_rows: bool
 ) -> None:
-    """`model` explains a row. With `trained_on_rows`, the scores came from models that had not seen them, but it has."""
+    """`model` explains a row. With `trained_on_rows`, it has seen the rows, unlike the models that were scored."""
     n, cell = len(scores.classes), session().chosen(name)
     cell = (
         list(cell) if isinstance(cell, list | tuple) and len(cell) == 2 and all(i in range(n) for i in cell) else None
@@ -68,13 +69,15 @@ def confusion(
         return
     with right:
         widgets.remark(
-            f"{counted(len(found), 'row')} of {scores.classes[cell[0]]} predicted as {scores.classes[cell[1]]}. Pick one to see why."
+            f"{counted(len(found), 'row')} of {scores.classes[cell[0]]} predicted as {scores.classes[cell[1]]}. Pick"
+            " one to see why."
         )
         picked = widgets.rows(rows.take(found).table(), f"{name}.{cell}", height=200)
     row: pd.DataFrame = rows.X.iloc[[found[picked]]]
     st.markdown(f"**Why line {row.index[0]} gets its class**")
     if trained_on_rows:
         st.caption(
-            "This is the model fitted on all the training rows. The one that was scored had not seen this row, and may have differed."
+            "This is the model fitted on all the training rows. The one that was scored had not seen this row, and"
+            " may have differed."
         )
     explain(lab, model(), row, name, is_training_row=trained_on_rows)

@@ -62,10 +62,15 @@ def lessons() -> None:
 def picker(lab: Lab) -> None:
     state, source = session(), lab.workspace.data.source
     widgets.controlled(
-        st.selectbox, "Sample", "sample", None if source.digest else source.name,
+        st.selectbox,
+        "Sample",
+        "sample",
+        None if source.digest else source.name,
         lambda name: state.update(lambda current: sample_workspace(name) if name else current),
-        options=list(SAMPLES), format_func=lambda name: SAMPLES[name].title, placeholder="Choose a sample",
-    )  # fmt: skip
+        options=list(SAMPLES),
+        format_func=lambda name: SAMPLES[name].title,
+        placeholder="Choose a sample",
+    )
     limits = lab.limits
     formats = "CSV, TSV, text, Excel, Parquet, ARFF, a zip of text bitmaps, a project file or a model."
     bounds = (
@@ -200,10 +205,15 @@ def _option_fields(group: str, shown: ReadOptions, sheets: list[str], apply: Cal
                 format_func={True: "Day first", False: "Month first"}.get,
             )
     widgets.controlled(
-        st.multiselect, "Missing marks, in every column", f"{group}.missing", list(shown.missing), lambda marks: apply("missing", tuple(marks)),
-        options=list(dict.fromkeys([*shown.missing, "?", "NA", "N/A", "null", "None", "-"])), accept_new_options=True,
+        st.multiselect,
+        "Missing marks, in every column",
+        f"{group}.missing",
+        list(shown.missing),
+        lambda marks: apply("missing", tuple(marks)),
+        options=list(dict.fromkeys([*shown.missing, "?", "NA", "N/A", "null", "None", "-"])),
+        accept_new_options=True,
         help="An empty cell is always missing. In a numeric column, so are NA, N/A, null and their like.",
-    )  # fmt: skip
+    )
 
 
 def reading_notes(lab: Lab) -> None:

@@ -78,7 +78,13 @@ def controls(lab: Lab) -> None:
                 format="%g",
             )
         widgets.setting(
-            st.number_input, "Greatest depth", "tree.max_depth", min_value=0, max_value=10_000, placeholder="no limit"
+            st.number_input,
+            "Greatest depth",
+            "tree.max_depth",
+            min_value=0,
+            max_value=10_000,
+            value=None,
+            placeholder="no limit",
         )
 
 
@@ -147,7 +153,8 @@ def growth(lab: Lab) -> None:
     model.tree_, model.edits = grown.up_to_depth(depth), ()
     right = model.tree_.counts[model.tree_.is_leaf].max(axis=1).sum()
     st.caption(
-        f"{counted(model.n_leaves_, 'leaf', 'leaves')}, which get {show_weight(right)} of the {show_weight(grown.weight[0])} training rows right."
+        f"{counted(model.n_leaves_, 'leaf', 'leaves')}, which get {show_weight(right)} of the"
+        f" {show_weight(grown.weight[0])} training rows right."
     )
     picked = session().chosen("grown node")
     selected = picked if picked in range(model.n_nodes_) else None
@@ -173,7 +180,8 @@ def pruning(lab: Lab) -> None:
             session().set("tree", replace(tree, prune=confidence is not None, confidence=confidence or tree.confidence))
 
     st.caption(
-        "Pruning tightens from right to left; the upright line is the present tree. Click a point to adopt it. Only training rows are used, and no edits."
+        "Pruning tightens from right to left; the upright line is the present tree. Click a point to adopt it. Only"
+        " training rows are used, and no edits."
     )
     widgets.chart(
         charts.pruning(points, lab.tree().n_leaves_), key="pruning curve", on_select=adopt, selection_mode="points"

@@ -15,6 +15,22 @@ def test_click_a_node_force_a_split_and_undo(visit):
     expect(user.click("Redo").main).to_contain_text("By hand: a split on sepal width <= 2.95")
 
 
+def test_opening_the_settings_changes_none(visit):
+    user = (
+        visit("tree")
+        .click("Settings")
+        .type("Greatest depth", 1)
+        .escape()
+        .go("Cuts")
+        .go("Tree")
+        .press("ID3")
+        .press("C4.5")
+    )
+    user.click("Settings").type("Fewest rows per leaf", 3).escape()
+    expect(user.figure("Leaves")).to_contain_text("depth 1")
+    expect(user.go("Predict").main).to_contain_text("C4.5, confidence 0.25, 3 per leaf, depth up to 1")
+
+
 def test_adopt_a_pruning_point(visit):
     user = visit().click("Overfitting and pruning")
     expect(user.figure("Leaves")).to_be_visible()

@@ -23,6 +23,7 @@ def tour(state):
     app.run()
     for page in PAGES:
         app.switch_page(f"pages/{page}.py").run()
+        assert (list(app.exception), page) == ([], page)
         for label in [tab.label for tab in app.tabs]:
             for group in (f"{page} tab", "node tab"):
                 state.choose(group, label)

@@ -293,9 +293,17 @@ def test_a_header_whose_words_are_also_values():
 def test_random_awkward_tables_end_in_a_model_or_a_message(seed):
     rng = random.Random(seed)
     pools = [
-        AWKWARD, ["1", "2", "3.5", "-4e3", "", "NA"], ["1,5", "2,25", "1.000,5"], ["yes", "Yes", "no", "?"], [""], ["7"],
-        ["2024-01-02", "2023-12-31 10:00", ""], ["007", "08", "1"], ["1e100", "-1e-300", "inf", "0"], ["a\nb", '"', " ", "\\"],
-    ]  # fmt: skip
+        AWKWARD,
+        ["1", "2", "3.5", "-4e3", "", "NA"],
+        ["1,5", "2,25", "1.000,5"],
+        ["yes", "Yes", "no", "?"],
+        [""],
+        ["7"],
+        ["2024-01-02", "2023-12-31 10:00", ""],
+        ["007", "08", "1"],
+        ["1e100", "-1e-300", "inf", "0"],
+        ["a\nb", '"', " ", "\\"],
+    ]
     chosen = [*rng.choices(pools, k=rng.randint(1, 5)), rng.choice([AWKWARD[:3], ["0", "1", ""], ["+", "-"]])]
     cells = [
         [rng.choice(pool if rng.random() < 0.98 else rng.choice(pools)) for pool in chosen]
