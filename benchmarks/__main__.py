@@ -1,5 +1,4 @@
 import importlib
-import re
 import sys
 from pathlib import Path
 
@@ -13,5 +12,5 @@ for suite in sys.argv[1:] or SUITES:
         print(line, flush=True)
         lines.append(line)
     page = DOCS / SUITES[suite]
-    before, _, after = re.split(rf"(?s)(?<=<!-- {suite} -->\n)(.*?)(?=<!-- end -->)", page.read_text(encoding="utf-8"))
-    page.write_text(before + "\n".join(lines) + "\n" + after, encoding="utf-8")
+    before, mark, rest = page.read_text(encoding="utf-8").partition(f"<!-- {suite} -->\n")
+    page.write_text(before + mark + "\n".join(lines) + "\n" + rest[rest.index("<!-- end -->") :], encoding="utf-8")

@@ -1,6 +1,5 @@
 """Times run in the browser, from the user's last input event to the frame that shows its result."""
 
-import sys
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -40,7 +39,6 @@ def latency(user, selector, act):
     user.page.evaluate(WATCH, selector)
     act()
     milliseconds = user.page.evaluate("window.latency")
-    print(f"{milliseconds:.0f}", end=" ", file=sys.stderr, flush=True)
     user.settle()
     return milliseconds
 
@@ -48,7 +46,7 @@ def latency(user, selector, act):
 def move_k(user, selector):
     return median(
         latency(user, selector, lambda: user.page.get_by_role("slider", name="k:").press("ArrowRight"))
-        for _ in range(5)
+        for _ in range(11)
     )
 
 

@@ -64,7 +64,7 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
 def _find_separator(lines: list[str]) -> str:
     """Judged on the later lines, which are likelier to be rows than titles."""
     lines = lines[max(len(lines) - 30, 0) :]
-    sample = "".join(lines[-max(3, 8000 // max(map(len, lines), default=1)) :])[-200_000:]
+    sample = "".join(lines[-max(3, 8000 // max(map(len, lines), default=1)) :])[-200_000:].replace("\0", "")
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
     separator = dialect.delimiter if dialect and dialect.delimiter else None
 

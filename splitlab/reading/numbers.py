@@ -16,6 +16,7 @@ MISSING_WORDS = frozenset(
     + ["-", "--", "\u2013", "\u2014", ".", "\\n"]
 )
 _UNIT = r"^([-+]?)[$€£¥] ?| ?[$€£¥%]$"
+_PLAIN = str.maketrans("\u2212\xa0\u202f\u2019０１２３４５６７８９．，－", "-  '0123456789.,-")
 _FIGURE = re.compile(r"[-+\u2212(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,'\u2019 \xa0\u202f/:T+-]*(?:[eE][-+]?\d+)? ?[%$€£¥Z)]?")
 
 
@@ -32,11 +33,10 @@ def _pattern(decimal: Decimal) -> str:
 
 
 def _tidy(texts: pa.Array) -> pa.Array:
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pa.array([text and text.translate(_PLAIN) for text in texts.to_pylist()], pa.string())
     for pattern, replacement in (
-        ("\u2212", "-"),
-        ("[\xa0\u202f]", " "),
-        ("\u2019", "'"),
-        (r"^\((.*\d.*)\)$", r"-\1"),
+        (r"^\((.*\d.*)\)$|^(\d[\d.,]*)-$", r"-\1\2"),
         (_UNIT, r"\1"),
     ):
         texts = pc.replace_substring_regex(texts, pattern, replacement)
