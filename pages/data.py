@@ -2,7 +2,7 @@ import streamlit as st
 
 from splitlab import widgets
 from splitlab.samples import SAMPLES
-from splitlab.views import prepare, source
+from splitlab.views import prepare, reading, source
 from splitlab.views.frame import page
 from splitlab.views.scores import cautions
 
@@ -14,10 +14,10 @@ with page("data", "Choose a table") as lab:
         source.target_and_split(lab)
     with table:
         with st.container():
-            source.refused_upload()
+            reading.refused_upload()
             if lab.workspace.data.source.digest is None:
                 st.caption(SAMPLES[lab.workspace.data.source.name].about)
-            source.reading_notes(lab)
+            reading.reading_notes(lab)
             if lab.workspace.model_file:
                 widgets.remark(f"The model {lab.workspace.model_file.name} is open on the Tree and Predict pages.")
         warnings = st.container()
@@ -27,7 +27,7 @@ with page("data", "Choose a table") as lab:
                 "Preview": lambda: widgets.rows(lab.prepared.frame, height=440),
                 "Columns": lambda: source.column_roles(lab),
                 "Prepare": lambda: prepare.steps(lab),
-                "How it was read": lambda: source.reading_options(lab),
+                "How it was read": lambda: reading.reading_options(lab),
             },
         )
         with warnings:

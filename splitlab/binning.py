@@ -88,6 +88,13 @@ def cut_table(profile: Profile) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["column", "cuts", settings.criterion, "placed"])
 
 
+def cut_rows(profile: Profile) -> tuple[list[str], list[list[object]]]:
+    """The cut table for display: (the header, a row for each column)."""
+    cuts = cut_table(profile)
+    rows = [[name, points, f"{impurity:.4f}", placed] for name, points, impurity, placed in cuts.to_numpy()]
+    return [name.capitalize() for name in cuts], rows
+
+
 def binned_data(profile: Profile) -> pd.DataFrame:
     """Training and test rows with numbers replaced by their bins, which come from the training rows alone."""
 

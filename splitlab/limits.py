@@ -45,7 +45,7 @@ class Limits:
 
 
 LOCAL = Limits(1024 * MB, 2048 * MB, 5_000_000, 5_000, 60_000_000, 200, 5_000, Rules.max_cells, cache_bytes=3072 * MB)
-HOSTED = Limits(10 * MB, 40 * MB, 50_000, 1_100, 3_000_000, 50, 500, 3_000_000, cache_bytes=160 * MB)
+HOSTED = Limits(10 * MB, 40 * MB, 50_000, 1_100, 3_000_000, 50, 500, 3_000_000, cache_bytes=128 * MB)
 
 
 def dashboard_limits() -> Limits:

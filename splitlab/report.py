@@ -2,7 +2,8 @@
 
 from engine.evaluation.metrics import Scores
 from splitlab import markup
-from splitlab.binning import cut_table
+from splitlab.binning import cut_rows
+from splitlab.dataset import Rows
 from splitlab.lab import Lab
 from splitlab.palette import class_colours
 from splitlab.profile import Profile
@@ -27,79 +28,70 @@ _MOST_DRAWN_NODES = 5000
 
 
 def _paragraphs(*texts: str) -> str:
-    return "".join(f"<p>{markup.escape(text)}</p>" for text in texts if text)
+    return "".join(f"<p>{markup.escape(text)}</p>" for text in texts)
 
 
-def _scores(scores: Scores, fresh: Scores | None, method: str) -> str:
-    low, high = scores.interval
-    matrix = [[str(label), *row] for label, row in zip(scores.classes, scores.confusion.tolist(), strict=True)]
-    return (
-        _paragraphs(
-            f"Accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) on {len(scores.actual):,} rows,"
-            f" {method}."
-            f" Balanced accuracy {scores.balanced_accuracy:.1%}; kappa {scores.kappa:.3f}.",
-            f"On the {len(fresh.actual):,} test rows whose features do not occur in training: {fresh.accuracy:.1%}."
-            if fresh and len(fresh.actual)
-            else "",
-        )
-        + markup.table(["Actual \\ predicted", *scores.classes], matrix)
-        + markup.table(*class_rows(scores))
-    )
-
-
-def to_report(lab: Lab) -> str:
-    workspace, dataset, profile, tree = lab.workspace, lab.dataset, Profile(lab), lab.tree()
-    title, tested = title_of(workspace.data.source), len(dataset.test) > 0
+def _data(profile: Profile) -> str:
+    lab, dataset = profile.lab, profile.dataset
     blanks = dataset.train.X.isna().sum()
     columns = [
         [name, role, int(blanks[name]) if name in blanks else "", dataset.reasons.get(name, "")]
         for name, role in dataset.roles.items()
     ]
-    cuts = [
-        [name, points, f"{impurity:.4f}", placed] for name, points, impurity, placed in cut_table(profile).to_numpy()
-    ]
-    (tree_scores, tree_rows), search = lab.tree_scores(), scored_search(lab)
-    drawing = (
-        f'<div class="tree">{to_svg(tree, class_colours(tree.classes_, dataset.classes))}</div>'
-        if tree.n_nodes_ <= _MOST_DRAWN_NODES
-        else ""
+    split = f"{dataset.split_text}: {len(dataset.train):,} training and {len(dataset.test):,} test rows."
+    notes = [*(note.text for note in lab.table.notes), *lab.prepared.reports, *dataset.notes, *profile.cautions()]
+    balance = zip(map(str, dataset.classes), profile.class_counts().tolist(), strict=True)
+    return (
+        _paragraphs(f"Target: {dataset.target}. {split}", *notes)
+        + markup.table(["Class", "Training rows"], balance)
+        + markup.table(["Column", "Role", "Missing in training", "Remark"], columns)
     )
+
+
+def _cuts(profile: Profile) -> str:
+    return markup.table(*cut_rows(profile)) if profile.dataset.numeric else _paragraphs("No column is numeric.")
+
+
+def _tree(lab: Lab) -> str:
+    tree, drawing = lab.tree(), ""
+    facts = [f"Settings: {describe(lab.setup)}. It has {tree.n_leaves_:,} leaves and depth {tree.depth_}."]
+    facts += [edit_text(tree, edit) for edit in tree.edits]
+    if lab.threshold is not None:
+        facts.append(f"It predicts {tree.classes_[1]} above a probability of {lab.threshold:.3f}.")
+    if is_hand_tuned(lab.setup) and not len(lab.dataset.test):
+        facts.append("The parts placed by hand saw every row, so its score may be optimistic.")
+    if tree.n_nodes_ <= _MOST_DRAWN_NODES:
+        drawing = f'<div class="tree">{to_svg(tree, class_colours(tree.classes_, lab.dataset.classes))}</div>'
+    text = f"<details><summary>As text</summary><pre>{markup.escape(tree.to_text())}</pre></details>"
+    return _paragraphs(*facts) + drawing + text
+
+
+def _scores(profile: Profile, scores: Scores, rows: Rows, without_test_rows: str) -> str:
+    (low, high), fresh = scores.interval, profile.fresh_scores(scores, rows)
+    method = "held out" if len(profile.dataset.test) else without_test_rows
+    facts = [
+        f"Accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) on {len(rows):,} rows, {method}.",
+        f"Balanced accuracy {scores.balanced_accuracy:.1%}; kappa {scores.kappa:.3f}.",
+    ]
+    if fresh and len(fresh.actual):
+        facts.append(f"On the {len(fresh.actual):,} rows unlike any in training: {fresh.accuracy:.1%}.")
+    matrix = [[str(label), *row] for label, row in zip(scores.classes, scores.confusion.tolist(), strict=True)]
+    return (
+        _paragraphs(" ".join(facts))
+        + markup.table(["Actual ↓ Predicted →", *scores.classes], matrix)
+        + markup.table(*class_rows(scores))
+    )
+
+
+def to_report(lab: Lab) -> str:
+    profile, search, title = Profile(lab), scored_search(lab), title_of(lab.workspace.data.source)
+    knn_settings = _paragraphs(f"Settings: {describe(KnnSetup(lab.workspace.knn))}.")
     sections = {
-        "Data": _paragraphs(
-            f"Target: {dataset.target}. {dataset.split_text}: {len(dataset.train):,} training and"
-            f" {len(dataset.test):,} test rows.",
-            *(note.text for note in lab.table.notes),
-            *lab.prepared.reports,
-            *dataset.notes,
-            *profile.cautions(),
-        )
-        + markup.table(
-            ["Class", "Training rows"], zip(map(str, dataset.classes), profile.class_counts().tolist(), strict=True)
-        )
-        + markup.table(["Column", "Role", "Missing in training", "Remark"], columns),
-        "Cuts": markup.table(["Column", "Cuts", workspace.cuts.criterion.capitalize(), "Placed"], cuts)
-        if cuts
-        else _paragraphs("No column is numeric."),
-        "Tree": _paragraphs(
-            f"Settings: {describe(lab.setup)}. It has {tree.n_leaves_:,} leaves and depth {tree.depth_}.",
-            *(edit_text(tree, edit) for edit in tree.edits),
-            ""
-            if lab.threshold is None
-            else f"It predicts {dataset.trained_classes[1]} above a probability of {lab.threshold:.3f}.",
-        )
-        + f"{drawing}<details><summary>As text</summary><pre>{markup.escape(tree.to_text())}</pre></details>",
-        "Tree scores": _scores(
-            tree_scores, profile.fresh_scores(tree_scores, tree_rows), "held out" if tested else "cross-validated"
-        )
-        + _paragraphs(
-            "Parts placed by hand saw every row, so this may be optimistic." * (is_hand_tuned(lab.setup) and not tested)
-        ),
-        "Nearest neighbours": _paragraphs(f"Settings: {describe(KnnSetup(workspace.knn))}.")
-        + _scores(
-            search.scores(),
-            profile.fresh_scores(search.scores(), search.rows()),
-            "held out" if tested else "leave-one-out",
-        ),
+        "Data": _data(profile),
+        "Cuts": _cuts(profile),
+        "Tree": _tree(lab),
+        "Tree scores": _scores(profile, *lab.tree_scores(), "cross-validated"),
+        "Nearest neighbours": knn_settings + _scores(profile, search.scores(), search.rows(), "leave-one-out"),
     }
     body = "".join(f"<h2>{heading}</h2>{content}" for heading, content in sections.items())
     heading = f"Splitlab report: {markup.escape(title)}"

@@ -19,6 +19,7 @@ from splitlab.reading.cells import Frozen, ReadOptions
 Role = Literal["number", "date", "category", "ignored"]
 Comparison = Literal["is one of", "is not one of", "is at most", "is at least", "is not missing"]
 CutCount = Annotated[int, Meta(ge=1, le=MAX_CUTS)]
+CutPoints = Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_CUTS)]
 Cost = Annotated[float, Meta(ge=1e-6, le=1e9)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 MOST_NEIGHBOURS = 50
@@ -94,7 +95,7 @@ class CutSettings(Frozen, frozen=True):
 
     criterion: Literal["gini", "entropy"] = "gini"
     count: CutCount = 2
-    columns: tuple[tuple[str, CutCount | tuple[float, ...]], ...] = ()
+    columns: tuple[tuple[str, CutCount | CutPoints], ...] = ()
 
 
 class TreeSettings(Frozen, frozen=True):

@@ -5,6 +5,9 @@ blocks, and a block that holds a cut is also cut free at both its ends, the cost
 lower bound. A set of cuts is then a path along *links*, each the stretch of rows between two blocks.
 Links whose best path costs more than a known solution are dropped, the blocks are halved, and the
 search repeats until each block is one position.
+
+On a column of noise that bound is weak, because a small block always holds some lucky run. For Gini a
+second one then does better: see `_gini_costs`.
 """
 
 from collections.abc import Callable
@@ -13,10 +16,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.impurity import total_gini
 
 _FIRST_BLOCKS = 32
 _TRIAL_LINKS = 300
-_MAX_LINK_CELLS = 6_000_000
+_MANY_LINKS = 2000
+_MAX_LINK_CELLS = 12_000_000
 
 
 @dataclass(frozen=True)
@@ -24,11 +29,13 @@ class _Blocks:
     """Block b spans the prefix counts `first[:, b]` to `last[:, b]`. The column's two ends come last, as blocks.
 
     `inside[m, b]` is a lower bound on the cost of the block's own rows, given m cuts among its positions.
+    `wander` bounds the length of the `_excess` of any stretch of its rows.
     """
 
     first: Array
     last: Array
     inside: Array
+    wander: Array
 
 
 def promising_positions(prefix: Array, n_cuts: int, cost: Callable[[Array], Array], tolerance: float) -> Array:
@@ -48,9 +55,13 @@ def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array
     last = prefix.take(np.r_[np.minimum(starts + size - 1, n), 0, n + 1], axis=1)
     inside = np.full((n_cuts + 1, len(starts) + 2), np.inf)
     inside[0] = cost(last - first)
+    wander = np.zeros(len(starts) + 2)
     if halves is None:
         inside[1, :-2] = 0
-        return _Blocks(first, last, inside)
+        return _Blocks(first, last, inside, wander)
+    excess = _excess(prefix[:, :-1], prefix[:, -1:])
+    spread = np.maximum.reduceat(excess, starts, axis=1) - np.minimum.reduceat(excess, starts, axis=1)
+    wander[:-2] = np.sqrt((spread * spread).sum(axis=0))
     n_halves = halves.first.shape[1] - 2
     pairs = n_halves // 2
     left, right = slice(0, 2 * pairs, 2), slice(1, 2 * pairs, 2)
@@ -64,7 +75,7 @@ def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array
         inside[m, :pairs] = np.minimum(both, np.minimum(whole_left + right_cost[m], left_cost[m] + whole_right))
     if n_halves % 2:
         inside[:, pairs] = halves.inside[:, n_halves - 1]
-    return _Blocks(first, last, inside)
+    return _Blocks(first, last, inside, wander)
 
 
 def _refine(
@@ -91,18 +102,49 @@ def _refine(
     return positions[positions < scales[0].first.shape[1] - 2], best if scale == 0 else np.inf
 
 
+def _excess(counts: Array, totals: Array) -> Array:
+    """How far class counts are from what the whole column's shares would give so many rows."""
+    return counts - totals / totals.sum() * counts.sum(axis=0)
+
+
+def _gini_costs(blocks: _Blocks, tails: Array, heads: Array, between: Array) -> tuple[Array, Array]:
+    """Other bounds on (links, insides), relative to the uncut column's Gini.
+
+    A bin of n rows saves |excess|² / n. Its ends in the two blocks add at most their `wander` to the excess,
+    and at most what those blocks could save by one cut of their own.
+    """
+    totals, rows = blocks.last[:, -1:], blocks.last - blocks.first
+    own = _excess(rows, totals)
+    uncut = total_gini(rows) + (own * own).sum(axis=0) / np.maximum(rows.sum(axis=0), 1e-300)
+    inside = blocks.inside - uncut
+    by_one_cut = np.r_[-inside[1, :-2], 0, 0]
+    inside[1, :-2] = 0
+    excess, n = np.sqrt((_excess(between, totals) ** 2).sum(axis=0)), between.sum(axis=0)
+    wandering = (excess + blocks.wander[tails] + blocks.wander[heads]) ** 2 / n
+    return -np.minimum(wandering, excess * excess / n + by_one_cut[tails] + by_one_cut[heads]), inside
+
+
 def _best_path_through(blocks: _Blocks, tails: Array, heads: Array, cost: Callable[[Array], Array]) -> Array:
     """For each link, a lower bound on the cost of any set of cuts that uses it."""
-    link_cost = cost(blocks.first.take(heads, axis=1) - blocks.last.take(tails, axis=1))
-    used, index = np.unique(np.r_[tails, heads, blocks.first.shape[1] - np.array([2, 1])], return_inverse=True)
-    tails, heads = index[: len(tails)], index[len(tails) : -2]
-    inside = blocks.inside[:, used]
-    forward = _sweep(inside, tails, heads, link_cost, len(used) - 2)
-    backward = _sweep(inside, heads, tails, link_cost, len(used) - 1)
-    bounds = np.full(len(tails), np.inf)
-    for before, after in zip(forward, backward[::-1], strict=True):
-        np.minimum(bounds, before[tails] + after[heads], out=bounds)
-    return bounds + link_cost
+    between = blocks.first.take(heads, axis=1) - blocks.last.take(tails, axis=1)
+    is_used = np.zeros(blocks.first.shape[1], bool)
+    is_used[tails] = is_used[heads] = is_used[-2:] = True
+    used, index = np.flatnonzero(is_used), is_used.cumsum() - 1
+    sources, targets = index[tails], index[heads]
+
+    def through(link_cost: Array, inside: Array) -> Array:
+        forward = _sweep(inside, sources, targets, link_cost, len(used) - 2)
+        backward = _sweep(inside, targets, sources, link_cost, len(used) - 1)
+        bounds = np.full(len(tails), np.inf)
+        for before, after in zip(forward, backward[::-1], strict=True):
+            np.minimum(bounds, before[sources] + after[targets], out=bounds)
+        return bounds + link_cost
+
+    bounds = through(cost(between), blocks.inside[:, used])
+    if cost is not total_gini or len(tails) < _MANY_LINKS:
+        return bounds
+    ends = _Blocks(blocks.first[:, used], blocks.last[:, used], blocks.inside[:, used], blocks.wander[used])
+    return np.maximum(bounds, total_gini(blocks.last[:, -1]) + through(*_gini_costs(ends, sources, targets, between)))
 
 
 def _sweep(inside: Array, sources: Array, targets: Array, link_cost: Array, origin: int) -> Array:

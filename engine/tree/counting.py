@@ -117,7 +117,7 @@ def _tally_in_table(
     keys = ranks.ravel()
     table = np.bincount(keys, None if weights is None else np.tile(weights, len(ranks)), n_classes * n_cells)
     table = table.reshape(n_classes, n_cells)
-    cells = (table > 0).any(axis=0).nonzero()[0]
+    cells = np.flatnonzero((table > 0).any(axis=0))
     return cells, table.take(cells, axis=1, mode="clip")
 
 

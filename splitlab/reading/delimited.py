@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from engine.arrays import slices
 from splitlab.limits import Limits
 from splitlab.problems import Problem
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
@@ -19,7 +20,7 @@ from splitlab.reading.layout import SAMPLE_ROWS, Layout, Row, as_cells, find_lay
 
 BLANKS = " "
 # Among all the encodings that chardet knows, short Western files are often taken for something else.
-_LIKELY_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+_LIKELY_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _TOO_LONG = "A cell {} runs on for over 100,000 characters. Look for a quote that is never closed."
 _END = "\x1e"
 
@@ -50,8 +51,9 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
     layout = find_layout(sample, options.header_row, expected)
     detected = ReadOptions(encoding, separator, layout.header_row)
     limits.check("columns", layout.width)
-    if encoding in ("utf-8", "utf-8-sig") and separator != BLANKS and separator.isascii():
-        cells = _read_tidy(data, layout, detected, limits)
+    if separator != BLANKS and separator.isascii():
+        utf8 = data if encoding in ("ascii", "utf-8", "utf-8-sig") else open_text(data, encoding).read().encode()
+        cells = _read_tidy(utf8, layout, detected, limits)
         if cells is not None:
             return cells
     swallowed: list[int] = []
@@ -104,12 +106,17 @@ def _rows(data: bytes, encoding: str, separator: str, swallowed: list[int]) -> I
         raise Problem(_TOO_LONG.format(f"on line {line}")) from None
 
 
+def _count_lines(data: bytes, end: int) -> int:
+    codes = np.frombuffer(data, np.uint8, end)
+    return sum(int(np.count_nonzero(codes[part] == ord("\n"))) for part in slices(end, 1 << 18))
+
+
 def _read_tidy(data: bytes, layout: Layout, detected: ReadOptions, limits: Limits) -> Cells | None:
     """Arrow reads a file with one full row on each line many times faster. None if the file is not like that."""
     end = len(data)
     while end and data[end - 1] in b"\r\n":
         end -= 1
-    n_rows = data.count(b"\n", 0, end) + 2 - layout.first_line
+    n_rows = _count_lines(data, end) + 2 - layout.first_line
     if b'"' in data and b' "' in data:
         return None
     if n_rows > limits.rows or n_rows * layout.width > limits.cells:

@@ -105,12 +105,19 @@ def are_codes(texts: pa.Array) -> Array:
 def plain_numbers(column: pa.ChunkedArray) -> Array | None:
     """The quick way, for a column of ordinary numbers and empty cells; None for any other."""
     try:
-        for part in (column[:100], column):
-            empty = pc.equal(pc.binary_length(part), 0)
-            values = (pc.if_else(empty, None, part) if pc.any(empty).as_py() else part).cast(pa.float64()).to_numpy()
+        column[:100].filter(pc.not_equal(column[:100], "")).cast(pa.float64())
+        lengths = pc.binary_length(column)
+        shortest, longest = pc.min_max(lengths).as_py().values()
+        values = (column if shortest else pc.if_else(pc.equal(lengths, 0), None, column)).cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None
-    suspects = (np.abs(values) >= 1e16) | (pc.starts_with(column, "0").fill_null(False).to_numpy() & (values >= 1))
-    if np.isinf(values).any() or (suspects.any() and are_codes(column.filter(suspects).combine_chunks()).any()):
+    if np.isinf(values).any():
+        return None
+    # Only a whole number can be a code, and only with two characters or more.
+    suspects = np.flatnonzero(values == np.trunc(values)) if (longest or 0) > 1 else np.empty(0, int)
+    if (
+        len(suspects)
+        and are_codes((column if 2 * len(suspects) > len(values) else column.take(suspects)).unique()).any()
+    ):
         return None
     return values

@@ -79,7 +79,11 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
 def read_bytes(data: bytes, options: ReadOptions, limits: Limits = LOCAL) -> Table:
     cells = named_cells(data, options, limits)
     _drop_index(cells)
-    return with_types(cells, options)
+    table = with_types(cells, options)
+    # The text of the cells is several times the size of the table, and Arrow would keep that memory for itself.
+    del cells
+    pa.default_memory_pool().release_unused()
+    return table
 
 
 def named_cells(data: bytes, options: ReadOptions, limits: Limits, expected: Collection[str] = ()) -> Cells:

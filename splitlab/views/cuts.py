@@ -174,8 +174,4 @@ def all_columns(profile: Profile) -> None:
             "Binned data", "binned", lambda: binning.binned_data(profile), len(dataset.train) + len(dataset.test)
         )
     if len(dataset.numeric) <= _LISTED_COLUMNS:
-        cuts = binning.cut_table(profile)
-        widgets.table(
-            [name.capitalize() for name in cuts],
-            [[name, points, f"{value:.4f}", placed] for name, points, value, placed in cuts.to_numpy()],
-        )
+        widgets.table(*binning.cut_rows(profile))

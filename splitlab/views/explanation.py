@@ -17,6 +17,7 @@ from splitlab.lab import Lab
 from splitlab.palette import class_colours
 from splitlab.problems import listed, quoted
 from splitlab.profile import Profile
+from splitlab.session import session
 from splitlab.views.explore import images
 
 _SHOWN_COLUMNS = 12
@@ -59,14 +60,15 @@ def _path(lab: Lab, model: TreeModel, row: pd.DataFrame, key: str) -> None:
         )
     if model.n_nodes_ > 1:
         lit = sorted(way.nodes[:300], key=lambda node: way.leaves.get(node, 0))
+        peeked = session().chosen("peeked node")
         tree_viewer(
             model,
             class_colours(model.classes_, lab.dataset.classes),
             f"path-{key}",
-            selected=st.session_state.get(f"peek.{key}", 0) % model.n_nodes_ or None,
+            selected=peeked if peeked in range(model.n_nodes_) else None,
             lit=lit,
             height=290,
-            on_select=lambda node: st.session_state.update({f"peek.{key}": node}),
+            on_select=lambda node: session().choose("peeked node", node),
         )
     values = model.encode(row)[:, 0]
     changes = [

@@ -53,7 +53,9 @@ def confusion(
     """`model` explains a row. With `trained_on_rows`, it has seen the rows, unlike the models that were scored."""
     n, cell = len(scores.classes), session().chosen(name)
     cell = (
-        list(cell) if isinstance(cell, list | tuple) and len(cell) == 2 and all(i in range(n) for i in cell) else None
+        list(cell)
+        if isinstance(cell, list | tuple) and len(cell) == 2 and all(type(i) is int and 0 <= i < n for i in cell)
+        else None
     )
     left, right = st.columns(2) if n <= 12 else (st.container(), st.container())
     with left:

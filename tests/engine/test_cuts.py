@@ -36,6 +36,7 @@ def test_the_bounds_never_lose_the_optimum(monkeypatch, seed):
     rng, n_cuts, criterion = np.random.default_rng(seed), 2 + seed % 7, ["gini", "entropy"][seed % 2]
     x = rng.normal(size=1500 + 11 * seed).round(3 + seed % 4)
     y = np.digitize([0, 1, 4][seed % 3] * np.sin(3 * x) + rng.normal(size=len(x)), [-0.5, 0.5][: 1 + seed // 24])
+    monkeypatch.setattr("engine.cuts.bounds._MANY_LINKS", 0)
     if seed % 5 == 0:
         monkeypatch.setattr("engine.cuts.bounds._MAX_LINK_CELLS", 20_000)
     bounded = best_cuts(x, y, n_cuts, criterion)

@@ -90,6 +90,14 @@ def test_same_table_as_the_clean_file(form):
     pd.testing.assert_frame_equal(read(FORMS[form]).frame, CLEAN)
 
 
+@pytest.mark.parametrize(
+    "content", [TEXT.encode("cp1252"), TEXT.encode("utf-16"), b"a,b\r\n1,x\r\n2,y\r\n"], ids=range(3)
+)
+def test_tidy_files_are_not_read_row_by_row(monkeypatch, content):
+    monkeypatch.delattr("splitlab.reading.delimited.gather")
+    assert len(read(content).frame) > 1
+
+
 def test_gbk():
     assert read("色泽,好瓜\n青绿,是\n乌黑,否\n青绿,否\n".encode("gbk")).frame.to_dict("list")["色泽"] == [
         "青绿",
