@@ -14,6 +14,7 @@ from engine.knn.space import Space
 
 _ROUNDOFF = 2.0**-23
 _FAR = 1e15
+_HALF_FLOAT = 2.0**12
 _ONE_HOT_LIMIT = 24
 _CHUNK_CELLS = 1 << 17
 
@@ -187,6 +188,22 @@ class WholeScreen(ProductScreen):
     def _query_parts(self, rows: Array) -> list[Array]:
         q, length, one = self._training_parts(rows)
         return [np.multiply(q, -2, out=q), one, length]
+
+    def scores(self, features: Array, block: Block, out: Array) -> None:
+        """Products as small as those of bitmaps need only half of a float's digits, so two queries can share one."""
+        x_length, q_length = features[:, -2:-1], block.features[-1]
+        if self.width < 256 or x_length.max() * q_length.max() >= (_HALF_FLOAT / 2) ** 2:
+            super().scores(features, block, out)
+            return
+        q, half = block.features[:-2], (out.shape[1] + 1) // 2
+        paired = q[:, :half].copy("K")
+        paired[:, : out.shape[1] - half] += q[:, half:] * _HALF_FLOAT
+        both = features[:, :-2] @ paired
+        upper = np.rint(both / (2 * _HALF_FLOAT)) * 2
+        np.subtract(both, upper * _HALF_FLOAT, out=out[:, :half])
+        out[:, half:] = upper[:, : out.shape[1] - half]
+        out += x_length
+        out += q_length
 
 
 class CosineScreen(ProductScreen):

@@ -17,7 +17,7 @@ from splitlab.regions import Regions
 _CURVE_POINTS = 300
 _MOST_SHARES = 7
 # Apart from the class colours, since these lines are models or columns.
-_SERIES = ("#332288", "#44aa99", "#cc6677", "#999933", "#88ccee", "#882255", "#ddcc77")
+_SERIES = ("#7e6bd9", "#44aa99", "#cc6677", "#999933", "#88ccee", "#b5478a", "#ddcc77")
 _MODEL_LINES = ("#7e6bd9", "#44aa99", "#cc6677", "#b0a030", NEUTRAL)
 
 
@@ -83,7 +83,7 @@ def pruning(points: Sequence[PruningPoint], n_leaves: int) -> go.Figure:
     return figure(
         traces,
         320,
-        axis("leaves", type="log"),
+        axis("leaves", type="log", tickvals=sorted(set(sizes))),
         axis("accuracy", tickformat=".1%"),
         legend=True,
         shapes=[_upright(n_leaves)],

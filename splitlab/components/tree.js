@@ -100,7 +100,9 @@ class TreeViewer {
     }
     for (const node of this.visible.toReversed()) {
       const children = this.shownChildren(node);
-      if (children.length) node.y = (children[0].y + children.at(-1).y) / 2;
+      const lit = children.filter((child) => this.data.lit.includes(child.id)); // A row's path runs straight.
+      const guides = lit.length ? lit : children;
+      if (guides.length) node.y = (guides[0].y + guides.at(-1).y) / 2;
     }
     this.extent = { width: deepest * PITCH.x + CARD.width + 14, height: rows * PITCH.y };
   }

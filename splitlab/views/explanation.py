@@ -36,7 +36,7 @@ def explain(lab: Lab, model: Classifier, row: pd.DataFrame, key: str, *, is_trai
 
 def _verdict(model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
     shares = [
-        f"{model.classes_[i]} {probabilities[i]:.0%}"
+        f"{probabilities[i]:.0%} for {model.classes_[i]}"
         for i in np.argsort(-probabilities, kind="stable")[:4]
         if probabilities[i] >= 0.005
     ]
@@ -104,7 +104,7 @@ def _neighbours(lab: Lab, model: KNN, row: pd.DataFrame, key: str, is_training_r
             "this row",
             *(f"{label} at {distance:.3g}" for label, distance in zip(labels, found.distances[0], strict=True)),
         ]
-        images(Profile(lab), np.r_[model.encode(row).T, model.points_[rows]], captions, width=72)
+        images(Profile(lab), np.r_[model.encode(row).T, model.points_[rows]], captions)
     shares = model.distance_shares(row, rows)
     shown = [] if is_image else sorted(np.argsort(-shares.sum(axis=0), kind="stable")[:_SHOWN_COLUMNS])
 
@@ -126,6 +126,7 @@ def _neighbours(lab: Lab, model: KNN, row: pd.DataFrame, key: str, is_training_r
         "Vote",
         *(model.columns_[j].name for j in shown),
     ]
-    widgets.table(header, [["This row", "", "", "", "", *cells(model.encode(row)[:, 0])], *table], strong=[0])
+    this_row = [] if is_image else [["This row", "", "", "", "", *cells(model.encode(row)[:, 0])]]
+    widgets.table(header, this_row + table, strong=range(len(this_row)))
     if not is_image and shares.any():
         widgets.chart(charts.distance_shares(shares, [column.name for column in model.columns_]), key=f"shares.{key}")

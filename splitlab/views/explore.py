@@ -79,11 +79,16 @@ def missing_values(profile: Profile) -> None:
     )
 
 
-def images(profile: Profile, rows: np.ndarray, captions: list[str] | None = None, width: int = 56) -> None:
+def _pictures(profile: Profile, rows: np.ndarray) -> list[np.ndarray]:
     side = profile.dataset.image_side
     assert side is not None
-    darkest = profile.lab.cached("darkest", lambda: float(profile.train.X.max().max()))
-    st.image(charts.image_pixels(rows, side, darkest), width=width, caption=captions and list(map(literal, captions)))
+    return charts.image_pixels(rows, side, profile.lab.cached("darkest", lambda: float(profile.train.X.max().max())))
+
+
+def images(profile: Profile, rows: np.ndarray, captions: list[str]) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        for picture, caption in zip(_pictures(profile, rows), captions, strict=True):
+            st.image(picture, literal(caption), width=72, output_format="PNG")
 
 
 def gallery(profile: Profile) -> None:
@@ -93,7 +98,8 @@ def gallery(profile: Profile) -> None:
         if len(rows):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(label, width=30)
-                images(profile, profile.train.X.iloc[rows].to_numpy(), width=40)
+                strip = np.hstack(_pictures(profile, profile.train.X.iloc[rows].to_numpy()))
+                st.image(strip, width=44 * len(rows), output_format="PNG")
 
 
 def ranking(profile: Profile) -> None:

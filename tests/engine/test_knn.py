@@ -27,10 +27,12 @@ def combine(gaps, metric):
 
 @pytest.mark.parametrize("metric", METRICS[:3])
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("n_rows", "n_columns", "k"), [(9, 2, 9), (700, 40, 10), (9000, 2, 7), (9000, 12, 150)])
+@pytest.mark.parametrize(
+    ("n_rows", "n_columns", "k"), [(9, 2, 9), (700, 40, 10), (300, 400, 5), (9000, 2, 7), (9000, 12, 150)]
+)
 def test_same_neighbours_as_brute_force(metric, shape, n_rows, n_columns, k):
     rng = np.random.default_rng(n_rows)
-    X, queries = SHAPES[shape](rng, (n_rows, n_columns)), SHAPES[shape](rng, (140 if n_columns > 2 else 400, n_columns))
+    X, queries = SHAPES[shape](rng, (n_rows, n_columns)), SHAPES[shape](rng, (141 if n_columns > 2 else 400, n_columns))
     distances, rows = KNN(k, metric, None).fit(X, np.zeros(n_rows)).kneighbors(queries)
     everything = np.array([combine(np.abs(X - query), metric) for query in queries])
     expected = np.argsort(everything, axis=1, kind="stable")[:, :k]
