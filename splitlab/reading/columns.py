@@ -116,7 +116,7 @@ class ColumnReader:
         if self.kind not in (None, "date") or (self.kind is None and not matches(self.texts[:50], r"\d").any()):
             return None
         known = self.texts.filter(~self.absent).to_pylist()
-        values = np.full(len(self.texts), np.datetime64("NaT"), "M8[us]")
+        values = np.full(len(self.texts), np.datetime64("NaT", "us"))
         # A model knows the order of day and month that it was trained with.
         trained = self.recipe.date_format or ""
         day_first = self.options.day_first
