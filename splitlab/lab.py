@@ -61,7 +61,7 @@ class Lab:
     @cached_property
     def prepared(self) -> Prepared:
         data = self.workspace.data
-        if not data.steps:
+        if not data.steps:  # Only a view of the table, which the cache would count as a second copy.
             return prepare(self.table, ())
         return remember((data.source, self.limits, data.steps), lambda: prepare(self.table, data.steps))
 

@@ -93,6 +93,6 @@ class Search:
         return self.lab.cached(("knn scores", self.part, self.settings, self.lab.threshold), score)
 
 
-def scored_search(lab: Lab, settings: KnnSettings | None = None) -> Search:
+def scored_search(lab: Lab) -> Search:
     """The search whose score the pages report: the test rows' or, without any, leave-one-out."""
-    return Search(lab, settings or lab.workspace.knn, "test" if len(lab.dataset.test) else "training")
+    return Search(lab, lab.workspace.knn, "test" if len(lab.dataset.test) else "training")
