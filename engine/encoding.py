@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Array
+from engine.arrays import Array, map_threads
 from engine.inputs import Inputs, Kind, as_text, factorise, kind_of
 
 EPOCH = datetime.datetime(1970, 1, 1)
+_THREADED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -92,20 +93,31 @@ def _refuse_repeats(names: list[str]) -> None:
         raise ValueError(f"More than one column is named {repeated[0]!r}. Rename one.")
 
 
-def fit_columns(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) -> list[Column]:
+def fit_and_encode(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) -> tuple[list[Column], Array]:
+    """Learn the columns of a training table, and `encode` it."""
     _refuse_repeats(inputs.names)
-    columns, recipes = [], recipes or {}
-    for position, name in enumerate(inputs.names):
-        recipe = recipes.get(name, _AS_IT_IS)
-        if inputs.numbers is not None:
-            columns.append(Column(name, "number", recipe=recipe))
-            continue
-        raw = inputs.column(position)
+    own = [(recipes or {}).get(name, _AS_IT_IS) for name in inputs.names]
+    if inputs.numbers is not None:
+        columns = [Column(name, "number", recipe=recipe) for name, recipe in zip(inputs.names, own, strict=True)]
+        return columns, encode(columns, inputs)
+    values = np.empty((len(own), inputs.n_rows))
+
+    def fit(position: int) -> Column:
+        name, raw, recipe = inputs.names[position], inputs.columns[position], own[position]
         kind = "date" if recipe.date_format else kind_of(raw)
-        texts = map(as_text, factorise(raw)[1]) if kind == "category" else ()
-        categories = tuple(sorted({recipe.merges.get(text, text) for text in texts}))
-        columns.append(Column(name, kind, categories, recipe=recipe))
-    return columns
+        if kind != "category":
+            column = Column(name, kind, recipe=recipe)
+            values[position] = encode_column(column, raw)
+            return column
+        codes, found = factorise(raw)
+        categories = tuple(sorted({recipe.merges.get(text, text) for text in map(as_text, found)}))
+        column = Column(name, kind, categories, recipe=recipe)
+        values[position] = _recode(column, codes, found)
+        return column
+
+    columns = map_threads(fit, range(len(own)), threaded=inputs.n_rows > _THREADED_ROWS)
+    _refuse_infinity(columns, values)
+    return columns, values
 
 
 def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -> list[int]:
@@ -133,21 +145,32 @@ def encode(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -
         values = inputs.numbers if in_order else inputs.numbers[positions]
     else:
         values = np.empty((len(columns), inputs.n_rows))
-        for row, column, position in zip(values, columns, positions, strict=True):
-            row[:] = encode_column(column, inputs.column(position))
+
+        def fill(j: int) -> None:
+            values[j] = encode_column(columns[j], inputs.columns[positions[j]])
+
+        map_threads(fill, range(len(columns)), threaded=inputs.n_rows > _THREADED_ROWS)
+    _refuse_infinity(columns, values)
+    return values
+
+
+def _refuse_infinity(columns: Sequence[Column], values: Array) -> None:
     if np.isinf(values).any():
         name = columns[int(np.isinf(values).any(axis=1).argmax())].name
         raise ValueError(f"Column {name!r} holds an infinity. Replace it with a number, or with NaN for missing.")
-    return values
 
 
 def encode_column(column: Column, raw: Any) -> Array:
     if column.kind == "number" and raw.dtype.kind in "iuf":
-        numbers = raw.to_numpy(np.float64, na_value=np.nan) if hasattr(raw, "to_numpy") else raw.astype(np.float64)
+        plain = isinstance(raw.dtype, np.dtype)
+        numbers = np.asarray(raw, np.float64) if plain else raw.to_numpy(np.float64, na_value=np.nan)
         return np.where(np.isin(numbers, column.missing_numbers), np.nan, numbers) if column.recipe.missing else numbers
     if column.kind == "date" and isinstance(raw.dtype, np.dtype) and raw.dtype.kind == "M":
         return (np.asarray(raw).astype("M8[us]") - np.datetime64(EPOCH)) / np.timedelta64(1, "s")
-    codes, values = factorise(raw)
+    return _recode(column, *factorise(raw))
+
+
+def _recode(column: Column, codes: Array, values: list[Any]) -> Array:
     if column.kind == "category":
         index = column.codes()
         table = [index.get(as_text(value), np.nan) for value in values]

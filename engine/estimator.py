@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from engine.arrays import Array
-from engine.encoding import Column, Recipe, encode, fit_columns
+from engine.encoding import Column, Recipe, encode, fit_and_encode
 from engine.inputs import as_column, as_inputs, encode_labels
 
 # Scores are rounded before they are compared, so that the order of a sum cannot break a tie.
@@ -157,8 +157,7 @@ class Training:
             raise ValueError(f"There is nothing to learn from: {inputs.n_rows} rows, {len(inputs.names)} columns.")
         if inputs.n_rows != len(self.labels):
             raise ValueError(f"X has {inputs.n_rows:,} rows, but y has {len(self.labels):,}.")
-        self.columns = fit_columns(inputs, recipes)
-        self.values = encode(self.columns, inputs)
+        self.columns, self.values = fit_and_encode(inputs, recipes)
         self.named = inputs.named
         self.target = None if getattr(y, "name", None) is None else str(y.name)
 

@@ -1,9 +1,10 @@
 """Accept arrays, mappings and DataFrames (by duck typing) as columns and labels."""
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
@@ -21,15 +22,21 @@ class Inputs:
     names: list[str]
     named: bool
     n_rows: int
-    column: Callable[[int], Any]
+    split: Callable[[], Sequence[Any] | Array]
     numbers: Array | None = None
+
+    @cached_property
+    def columns(self) -> Sequence[Any] | Array:
+        """Made on demand, since a wide DataFrame is slow to take apart."""
+        return self.split()
 
 
 def as_inputs(X: Any) -> Inputs:
     if hasattr(X, "columns") and hasattr(X, "iloc"):
-        numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(X.dtypes))
+        numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in X.dtypes.tolist())
         numbers = X.to_numpy(dtype=np.float64).T if numeric else None
-        return Inputs([str(name) for name in X.columns.tolist()], True, len(X), lambda j: X.iloc[:, j], numbers)
+        names = [str(name) for name in X.columns.tolist()]
+        return Inputs(names, True, len(X), lambda: [column for _, column in X.items()], numbers)
     if hasattr(X, "columns") and not isinstance(X, Mapping):
         X = {name: X[name] for name in getattr(X, "column_names", X.columns)}
     if isinstance(X, Mapping):
@@ -37,14 +44,14 @@ def as_inputs(X: Any) -> Inputs:
         lengths = {len(column) for column in columns}
         if len(lengths) > 1:
             raise ValueError(f"The columns differ in length: {sorted(lengths)}.")
-        return Inputs([str(name) for name in X], True, max(lengths, default=0), columns.__getitem__)
+        return Inputs([str(name) for name in X], True, max(lengths, default=0), lambda: columns)
     if hasattr(X, "toarray"):
         raise TypeError("Sparse matrices are not supported. Pass X.toarray().")
     matrix = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
     if matrix.ndim != 2:
         raise ValueError(f"X must have rows and columns, but its shape is {matrix.shape}. Write one row as [[...]].")
     numbers = matrix.astype(np.float64, copy=False).T if matrix.dtype.kind in "iuf" else None
-    return Inputs([f"x{j}" for j in range(matrix.shape[1])], False, len(matrix), lambda j: matrix[:, j], numbers)
+    return Inputs([f"x{j}" for j in range(matrix.shape[1])], False, len(matrix), lambda: matrix.T, numbers)
 
 
 def as_column(values: Any) -> Any:
@@ -93,7 +100,7 @@ def kind_of(column: Any) -> Kind:
 def factorise(column: Any) -> tuple[Array, list[Any]]:
     """Number the distinct values: (a code for each row, -1 if missing; the value of each code)."""
     if hasattr(column, "factorize"):
-        codes, found = column.factorize()
+        codes, found = (column if isinstance(column.dtype, np.dtype) else getattr(column, "array", column)).factorize()
         return codes, found.tolist()
     if column.dtype == object:
         seen: dict[Any, int] = {}

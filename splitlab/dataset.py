@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.arrays import Array
-from engine.encoding import Recipe, fit_columns
+from engine.encoding import Recipe, fit_and_encode
 from engine.evaluation.splits import hold_out
 from engine.inputs import as_inputs, encode_labels, kind_of
 from splitlab.limits import Limits
@@ -108,7 +108,7 @@ def _test_file_rows(
     data: bytes, training: pd.DataFrame, recipes: dict[str, Recipe], options: ReadOptions, limits: Limits
 ) -> tuple[pd.DataFrame, list[str]]:
     """Read as for predicting, with the target as one more column: renames and merges apply, and filters do not."""
-    columns = fit_columns(as_inputs(training), recipes)
+    columns = fit_and_encode(as_inputs(training), recipes)[0]
     try:
         rows = read_for_model(data, columns, None, ReadOptions(day_first=options.day_first), limits)
     except Problem as problem:

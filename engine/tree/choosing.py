@@ -1,6 +1,6 @@
 """From class counts to a split: score each column's best test, then pick one for each node."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, partial
 from typing import ClassVar
@@ -68,9 +68,8 @@ class Candidates:
         kinds = (bool, float, float, float, np.int32, np.int32, np.int32)
         return cls(*(np.zeros((n_nodes, n_columns), kind) for kind in kinds))
 
-    def record(self, table: ValueCounts, groups: Array, **scores: Array) -> None:
-        node, column = np.divmod(groups, len(table.columns))
-        slots = table.nodes[node] * self.gain.shape[1] + table.columns[column]
+    def record(self, nodes: Array, columns: Array, **scores: Array) -> None:
+        slots = nodes * self.gain.shape[1] + columns
         self.possible.ravel()[slots] = True
         for name, values in scores.items():
             getattr(self, name).ravel()[slots] = values
@@ -83,9 +82,50 @@ class Candidates:
         return ratio(self.gain, self.split_information)
 
 
+@dataclass(frozen=True)
+class Groups:
+    """Several tables as one, with a group of cells for each (node, column) that has two known values or more.
+
+    A group's known cells run from `starts` to `stops`, and a value's rank is its cell less the group's `lowest`.
+    """
+
+    nodes: Array
+    columns: Array
+    lowest: Array
+    starts: Array
+    stops: Array
+    cells: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, tables: Sequence[ValueCounts]) -> "Groups":
+        parts, n_before = [], 0
+        for table in tables:
+            edges = np.arange(len(table.nodes))[:, None] * table.offsets[-1] + table.offsets
+            lowest = edges[:, :-1].ravel()
+            starts = table.cells.searchsorted(lowest.astype(table.cells.dtype))
+            stops = np.concatenate([starts[1:], [len(table.cells)]])
+            stops -= table.cells[stops - 1] == edges[:, 1:].ravel() - 1
+            kept = (stops - starts > 1).nonzero()[0]
+            node = kept // len(table.columns)
+            names = table.nodes[node], table.columns[kept - node * len(table.columns)], lowest[kept]
+            parts.append((*names, starts[kept] + n_before, stops[kept] + n_before, table.cells, table.counts))
+            n_before += len(table.cells)
+        if len(parts) == 1:
+            return cls(*parts[0])
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+
+
 @cache
 def _n_log_n_table(bits: int) -> Array:
     return n_log_n(np.arange(1 << bits, dtype=np.float64))
+
+
+def _n_log_n_for(counts: Array, weights: Array) -> tuple[Callable[[Array], Array], Array]:
+    """(n log n, the nodes' weights). For whole counts those are a look-up, and integers."""
+    if counts.dtype.kind == "f":
+        return n_log_n, weights
+    return partial(_n_log_n_table(int(weights.max()).bit_length()).take, mode="clip"), weights.astype(np.intp)
 
 
 def _running_totals(counts: Array) -> Array:
@@ -95,32 +135,34 @@ def _running_totals(counts: Array) -> Array:
     return running.cumsum(axis=-1, out=running)
 
 
-def _split_information(branch_terms: Array, known: Array, weight: Array) -> Array:
+def _split_information(branch_terms: Array, known: Array, weight: Array, term: Callable[[Array], Array]) -> Array:
     """`branch_terms` is Σ n log n over the branches; missing rows are one more branch."""
-    return (n_log_n(weight) - branch_terms - n_log_n(weight - known)) / weight
+    return (term(weight) - branch_terms - term(weight - known)) / weight
 
 
-def score_categories(table: ValueCounts, weights: Array, rules: Rules, into: Candidates) -> None:
+def score_categories(groups: Groups, weights: Array, rules: Rules, into: Candidates) -> None:
     """One branch for each value. `weights` has the weight of every node of the level."""
-    _, starts, stops = table.groups()
-    edges = np.stack([starts, stops], axis=1).ravel()
+    counts = groups.counts.astype(np.intp) if groups.counts.dtype == bool else groups.counts
+    term, weights = _n_log_n_for(counts, weights)
+    impurity = total_gini if rules.criterion == "gini" else partial(total_entropy, n_log_n=term)
+    edges = np.zeros(counts.shape[1] + 1, np.intp)
+    edges[groups.starts] = np.arange(1, len(groups.starts) + 1)
+    edges[groups.stops] -= np.arange(1, len(groups.starts) + 1)
+    group_of_cell = edges.cumsum()[:-1]  # From 1; cells outside every group have 0.
 
     def per_group(values: Array) -> Array:
-        padded = np.concatenate([values, values[..., :1]], axis=-1, dtype=np.float64)
-        return np.add.reduceat(padded, edges, axis=-1)[..., ::2]
+        return np.bincount(group_of_cell, values, len(groups.starts) + 1)[1:]
 
-    counts = table.counts.astype(np.float64, copy=False)
     sizes = counts.sum(axis=0)
-    # reduceat gives a single value, not 0, for a group with no known values; that is under 2 as well.
-    groups = np.flatnonzero(per_group(sizes >= rules.min_leaf - EPSILON) >= 2)
-    impurity = total_gini if rules.criterion == "gini" else total_entropy
-    known = per_group(counts)[:, groups]
-    weight = weights[table.nodes[groups // len(table.columns)]]
+    kept = (per_group(sizes >= rules.min_leaf - EPSILON) >= 2).nonzero()[0]
+    known = np.array(list(map(per_group, counts)), counts.dtype).take(kept, axis=1)
+    nodes = groups.nodes[kept]
+    weight = weights[nodes]
     into.record(
-        table,
-        groups,
-        gain=np.maximum(impurity(known) - per_group(impurity(counts))[groups], 0) / weight,
-        split_information=_split_information(per_group(n_log_n(sizes))[groups], known.sum(axis=0), weight),
+        nodes,
+        groups.columns[kept],
+        gain=np.maximum(impurity(known) - per_group(impurity(counts))[kept], 0) / weight,
+        split_information=_split_information(per_group(term(sizes))[kept], known.sum(axis=0), weight, term),
     )
 
 
@@ -130,53 +172,50 @@ def least_side(known: Array, n_classes: int, min_leaf: float) -> Array:
     return np.where(tenth <= min_leaf + EPSILON, min_leaf, np.minimum(tenth, 25))
 
 
-def score_thresholds(table: ValueCounts, weights: Array, rules: Rules, n_classes: int, into: Candidates) -> None:
+def score_thresholds(groups: Groups, weights: Array, rules: Rules, n_classes: int, into: Candidates) -> None:
     """The threshold with the highest gain, which then pays for the number of positions tried."""
-    lowest, starts, stops = table.groups()
-    running = _running_totals(table.counts)
+    running = _running_totals(groups.counts)
     running_weight = running.sum(axis=0)
-    whole = running.dtype.kind == "i"
+    term, weights = _n_log_n_for(running, weights)
 
     # Position p puts the cells before p on the left. Those allowed run from `first` to `last`.
-    floor, ceiling = running_weight[starts], running_weight[stops]
-    side = least_side(ceiling - floor, n_classes, rules.min_leaf) - EPSILON
-    side = np.ceil(side).astype(np.intp) if whole else side
+    floor, ceiling = running_weight[groups.starts], running_weight[groups.stops]
+    known = ceiling - floor
+    side = least_side(known, n_classes, rules.min_leaf) - EPSILON
+    side = side if running.dtype.kind == "f" else np.ceil(side).astype(np.intp)
     first = running_weight.searchsorted(floor + side)
     last = running_weight.searchsorted(ceiling - side, side="right") - 1
-    groups = np.flatnonzero((first <= last) & (ceiling - floor >= 2 * side))
-    if not len(groups):
+    kept = ((first <= last) & (known >= 2 * side)).nonzero()[0]
+    if not len(kept):
         return
-    first, last = first[groups], last[groups]
-    before, after = running.take(starts[groups], axis=1), running.take(stops[groups], axis=1)
-    weight = weights[table.nodes[groups // len(table.columns)]]
+    first, last, known, nodes = first[kept], last[kept], known[kept], groups.nodes[kept]
+    before, after = running.take(groups.starts[kept], axis=1), running.take(groups.stops[kept], axis=1)
+    weight = weights[nodes]
 
-    positions = _worth_trying(table.counts, first, last)
+    positions = _worth_trying(groups.counts, first, last)
     offsets = positions.searchsorted(first)
-    tried = np.append(offsets[1:], len(positions)) - offsets
+    tried = np.concatenate([offsets[1:], [len(positions)]]) - offsets
     left = running.take(positions, axis=1, mode="clip")
     right = after.repeat(tried, axis=1)
     right -= left
     left -= before.repeat(tried, axis=1)
-    term: Callable[[Array], Array] = (
-        partial(_n_log_n_table(int(weight.max() + 1).bit_length()).take, mode="clip") if whole else n_log_n
-    )
     cost = total_entropy(left, term)
     cost += total_entropy(right, term)
 
     good_enough = np.minimum.reduceat(cost, offsets) + EPSILON * weight
     near_best = (cost <= good_enough.repeat(tried)).nonzero()[0]
     best = near_best[near_best.searchsorted(offsets)]
-    n_left, n_right = left.take(best, axis=1).sum(axis=0), right.take(best, axis=1).sum(axis=0)
-    penalty = np.log2(last - first + 1) / weight
+    cut, lowest, n_positions = positions[best], groups.lowest[kept], last - first + 1
+    n_left, penalty = running_weight[cut] - floor[kept], np.log2(n_positions) / weight
     into.record(
-        table,
-        groups,
+        nodes,
+        groups.columns[kept],
         gain=(total_entropy(after - before, term) - cost[best]) / weight - penalty,
-        split_information=_split_information(term(n_left) + term(n_right), n_left + n_right, weight),
+        split_information=_split_information(term(n_left) + term(known - n_left), known, weight, term),
         penalty=penalty,
-        n_positions=last - first + 1,
-        below=table.cells[positions[best] - 1] - lowest[groups],
-        above=table.cells[positions[best]] - lowest[groups],
+        n_positions=n_positions,
+        below=groups.cells[cut - 1] - lowest,
+        above=groups.cells[cut] - lowest,
     )
 
 

@@ -7,14 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Array, map_threads, run_starts, slices
+from engine.arrays import Array, gather, map_threads, run_starts, slices
 from engine.encoding import Column
 from engine.tree.routing import Flow
 
 _BATCH_CELLS = 1 << 17
 _BATCH_ROWS = 1 << 16
-_FEW_VALUES = 64
-_SMALL_LEVEL_CELLS = 12_000
+_CACHED_KEYS = 1 << 15
+_BUNDLE_COLUMNS = 64
+_SMALL_LEVEL_CELLS = 100_000
+FEW_VALUES = 64
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,19 @@ class ValueCounts:
     cells: Array
     counts: Array
 
-    def groups(self) -> tuple[Array, Array, Array]:
-        """For each (node, column): the cell of its lowest value, and the start and stop of its known values."""
-        edges = np.arange(len(self.nodes))[:, None] * self.offsets[-1] + self.offsets
-        lowest, missing = edges[:, :-1].ravel(), edges[:, 1:].ravel() - 1
-        starts = self.cells.searchsorted(lowest.astype(self.cells.dtype))
-        stops = np.append(starts[1:], len(self.cells))
-        stops -= self.cells[stops - 1] == missing
-        return lowest, starts, stops
+
+Batch = Callable[[], list[ValueCounts]]
+"""Counts that are scored together. They have the same classes, and all or none of their columns have thresholds."""
 
 
-Batch = Callable[[], ValueCounts]
+@dataclass(frozen=True)
+class Entries:
+    """Rows to count. `flow.nodes` index `nodes`, and `labels` has a class below `n_classes` for each entry."""
+
+    nodes: Array
+    flow: Flow
+    labels: Array
+    n_classes: int
 
 
 def rank_columns(columns: Sequence[Column], values: Array) -> tuple[Array, list[Array]]:
@@ -54,38 +58,7 @@ def rank_columns(columns: Sequence[Column], values: Array) -> tuple[Array, list[
         ranks[j] = np.fmin(values[j], columns[j].n_branches)
         return np.arange(columns[j].n_branches)
 
-    return ranks, map_threads(rank, range(len(columns)), threaded=values.shape[1] > 20_000)
-
-
-class RankedColumns:
-    """`ranks` is (columns, rows). A column's width is its number of values, and one more for missing."""
-
-    def __init__(self, ranks: Array, widths: Array, numeric: Array) -> None:
-        self.ranks, self.widths = ranks, widths
-        few = self.widths <= _FEW_VALUES
-        self._by_kind = [np.flatnonzero(kind) for kind in (~numeric, numeric)]
-        self._by_width = [np.flatnonzero(kind & size) for kind in (~numeric, numeric) for size in (few, ~few)]
-
-    def batches(self, nodes: Array, flow: Flow, labels: Array, n_classes: int) -> Iterator[Batch]:
-        """Divide the counting by columns. `flow.nodes` index `nodes`; `labels` go with `flow`'s entries."""
-        small = len(flow) * len(self.ranks) * n_classes < 2 * _SMALL_LEVEL_CELLS
-        for family in self._by_kind if small else self._by_width:
-            for part in slices(len(family), _BATCH_CELLS // len(flow)):
-                yield partial(self.count, nodes, family[part], flow, labels, n_classes)
-
-    def count(self, nodes: Array, columns: Array, flow: Flow, labels: Array, n_classes: int) -> ValueCounts:
-        offsets = np.append(0, self.widths[columns].cumsum())
-        n_cells = len(nodes) * int(offsets[-1])
-        if len(flow) < 1024 or len(columns) > 32:
-            ranks = self.ranks.take(columns[:, None] * self.ranks.shape[1] + flow.rows, mode="clip")
-        else:
-            ranks = np.empty((len(columns), len(flow)), np.int32)
-            for column, row in zip(columns, ranks, strict=True):
-                self.ranks[column].take(flow.rows, out=row, mode="clip")
-        ranks += offsets[:-1, None].astype(np.int32)
-        tally = _tally_in_table if n_cells * n_classes <= 4 * ranks.size else _tally_by_sorting
-        cells, counts = tally(ranks, flow.nodes * offsets[-1], n_cells, labels, flow.weights, n_classes)
-        return ValueCounts(nodes, columns, offsets, cells, counts)
+    return ranks, map_threads(rank, range(len(columns)), threaded=values.shape[1] > 50_000)
 
 
 def _rank(values: Array, ranks: Array) -> Array:
@@ -96,7 +69,7 @@ def _rank(values: Array, ranks: Array) -> Array:
         if (whole == values).all():
             whole -= int(low)
             present = np.bincount(whole) > 0
-            ranks[:] = (present.cumsum() - 1).take(whole)
+            (present.cumsum(dtype=np.int32) - 1).take(whole, out=ranks, mode="clip")
             return np.flatnonzero(present) + low
     # NumPy sorts much faster without NaN.
     missing = np.isnan(values)
@@ -109,41 +82,134 @@ def _rank(values: Array, ranks: Array) -> Array:
     return ordered[starts]
 
 
-def _tally_in_table(
-    ranks: Array, first_cell: Array, n_cells: int, labels: Array, weights: Array | None, n_classes: int
-) -> tuple[Array, Array]:
-    """For few possible cells: one `bincount` over all of them."""
-    ranks += (labels * n_cells + first_cell).astype(np.int32)
-    keys = ranks.ravel()
-    table = np.bincount(keys, None if weights is None else np.tile(weights, len(ranks)), n_classes * n_cells)
-    table = table.reshape(n_classes, n_cells)
-    cells = np.flatnonzero((table > 0).any(axis=0))
+class _Bundle:
+    """Some columns that are counted in one go. `keys` gives each row's cell in each, plus that row's `base`."""
+
+    def __init__(self, columns: Array, widths: Array) -> None:
+        self.columns, self.offsets = columns, np.concatenate([[0], widths[columns].cumsum()])
+        self.width = int(self.offsets[-1])
+
+    def keys(self, rows: Array, base: Array, shift: int = 0) -> Array:
+        """(columns, rows): `(cell << shift) + base`, of `base`'s type."""
+        raise NotImplementedError
+
+    def most_cells(self, entries: Entries) -> int:
+        return min(len(entries.nodes) * self.width, len(entries.flow) * len(self.columns))
+
+    def count(self, entries: Entries) -> ValueCounts:
+        possible = len(entries.nodes) * self.width * entries.n_classes
+        tally = _tally_in_table if possible <= 5 * len(entries.flow) * len(self.columns) else _tally_by_sorting
+        return ValueCounts(entries.nodes, self.columns, self.offsets, *tally(self, entries))
+
+
+class _NarrowBundle(_Bundle):
+    """Columns of few values lie side by side in memory, so that one look-up fetches a row's cells in all."""
+
+    def __init__(self, columns: Array, widths: Array, ranks: Array) -> None:
+        super().__init__(columns, widths)
+        self.cells = np.empty((ranks.shape[1], len(columns)), np.uint16)
+        offsets = self.offsets[:-1, None].astype(np.int32)
+        for part in slices(len(self.cells), _CACHED_KEYS // len(columns)):
+            self.cells[part] = (ranks[columns, part] + offsets).T
+
+    def keys(self, rows: Array, base: Array, shift: int = 0) -> Array:
+        cells = self.cells.take(rows, axis=0, mode="clip")
+        keys = base.repeat(len(self.columns)).reshape(cells.shape)
+        keys += np.left_shift(cells, shift, dtype=base.dtype) if shift else cells
+        return keys.T
+
+
+class _WideBundle(_Bundle):
+    """Columns of many values stay apart: a large node's counts for even one of them fill the cache."""
+
+    def __init__(self, columns: Array, widths: Array, ranks: Array) -> None:
+        super().__init__(columns, widths)
+        self.ranks = ranks
+
+    def keys(self, rows: Array, base: Array, shift: int = 0) -> Array:
+        if len(rows) < 1024:
+            keys = self.ranks.take(self.columns[:, None] * self.ranks.shape[1] + rows, mode="clip")
+        else:
+            keys = np.empty((len(self.columns), len(rows)), np.int32)
+            for column, row in zip(self.columns, keys, strict=True):
+                self.ranks[column].take(rows, out=row, mode="clip")
+        keys = keys.astype(base.dtype, copy=False)
+        if len(self.columns) > 1:
+            keys += self.offsets[:-1, None].astype(base.dtype)
+        if shift:
+            keys <<= shift
+        keys += base
+        return keys
+
+
+class RankedColumns:
+    """`ranks` is (columns, rows). A column's width is its number of values, and one more for missing."""
+
+    def __init__(self, ranks: Array, widths: Array, numeric: Array) -> None:
+        self.widths, self.n_columns = widths, len(widths)
+        few = widths <= FEW_VALUES
+        self._ranks = ranks[:0] if few.all() else ranks
+        self._families: list[tuple[list[_Bundle], Array]] = []
+        for kind in (~numeric, numeric):
+            narrow = np.flatnonzero(kind & few)
+            bundles = [_NarrowBundle(narrow[part], widths, ranks) for part in slices(len(narrow), _BUNDLE_COLUMNS)]
+            self._families.append((list(bundles), np.flatnonzero(kind & ~few)))
+
+    def batches(self, entries: Entries) -> Iterator[Batch]:
+        """Divide the counting by columns, into as few batches as fit the cache."""
+        for narrow, wide in self._families:
+            parts = slices(len(wide), _BATCH_CELLS // len(entries.flow))
+            together: list[_Bundle] = []
+            size = 0
+            for bundle in narrow + [_WideBundle(wide[part], self.widths, self._ranks) for part in parts]:
+                if together and 2 * (size + bundle.most_cells(entries)) > _BATCH_CELLS:
+                    yield partial(_count_all, together, entries)
+                    together, size = [], 0
+                together.append(bundle)
+                size += bundle.most_cells(entries)
+            if together:
+                yield partial(_count_all, together, entries)
+
+
+def _count_all(bundles: list[_Bundle], entries: Entries) -> list[ValueCounts]:
+    return [bundle.count(entries) for bundle in bundles]
+
+
+def _tally_in_table(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
+    """For few possible cells: add up in a table of them all."""
+    flow, n_cells = entries.flow, len(entries.nodes) * bundle.width
+    base = entries.labels * n_cells + flow.nodes * bundle.width
+    table = np.zeros(entries.n_classes * n_cells, np.intp if flow.weights is None else np.float64)
+    for part in slices(len(flow), max(_CACHED_KEYS // len(bundle.columns), 1024)):
+        keys = bundle.keys(flow.rows[part], base[part])
+        weights = 1 if flow.weights is None else np.full_like(keys, flow.weights[part], np.float64).ravel("K")
+        np.add.at(table, keys.ravel("K"), weights)
+    table = table.reshape(entries.n_classes, n_cells)
+    cells = (table > 0).any(axis=0).nonzero()[0]
     return cells, table.take(cells, axis=1, mode="clip")
 
 
-def _tally_by_sorting(
-    ranks: Array, first_cell: Array, n_cells: int, labels: Array, weights: Array | None, n_classes: int
-) -> tuple[Array, Array]:
+def _tally_by_sorting(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
     """For many possible cells: sort, which NumPy does far faster than `argsort`.
 
     So each key carries a tag in its low bits: the class, or with weights the entry that has both.
     """
-    tags = labels if weights is None else np.arange(len(labels))
-    bits = ((n_classes if weights is None else len(labels)) - 1).bit_length()
-    keys = ranks if n_cells << bits < 2**31 else ranks.astype(np.int64)
-    keys <<= bits
-    keys += (first_cell << bits | tags).astype(keys.dtype)
-    keys = keys.ravel()
+    flow, labels, n_classes = entries.flow, entries.labels, entries.n_classes
+    tags = labels if flow.weights is None else np.arange(len(labels))
+    bits = ((n_classes if flow.weights is None else len(labels)) - 1).bit_length()
+    base = flow.nodes * (bundle.width << bits) + tags
+    fits = len(entries.nodes) * bundle.width << bits < 2**31
+    keys = bundle.keys(flow.rows, base.astype(np.int32) if fits else base, bits).ravel("K")
     keys.sort()
     tags = keys & ((1 << bits) - 1)
     keys >>= bits
     starts = run_starts(keys)
-    if weights is None and starts.all():
+    if flow.weights is None and starts.all():
         return keys, tags == np.arange(n_classes, dtype=tags.dtype)[:, None]
-    cells = keys.take(starts.nonzero()[0])
+    cells = gather(keys, starts.nonzero()[0])
     slots = starts.astype(np.intp).cumsum()
-    slots += (tags if weights is None else labels.take(tags)) * np.intp(len(cells)) - 1
-    counts = np.bincount(slots, None if weights is None else weights.take(tags), n_classes * len(cells))
+    slots += (tags if flow.weights is None else labels.take(tags)) * np.intp(len(cells)) - 1
+    counts = np.bincount(slots, None if flow.weights is None else flow.weights.take(tags), n_classes * len(cells))
     return cells, counts.reshape(n_classes, len(cells))
 
 
@@ -153,24 +219,27 @@ def level_batches(ranked: RankedColumns, flow: Flow, labels: Array, counts: Arra
     A split's score does not depend on which class is which, so each node numbers only its own classes,
     and nodes with about as many are counted together.
     """
-    n_classes = counts.shape[1]
-    entry_labels = labels.take(flow.rows)
+    n_nodes, n_classes = counts.shape
+    entry_labels = gather(labels, flow.rows)
     if n_classes <= 3 and len(flow) <= _BATCH_ROWS:
-        yield from ranked.batches(np.arange(len(counts)), flow, entry_labels, n_classes)
+        yield from ranked.batches(Entries(np.arange(n_nodes), flow, entry_labels, n_classes))
         return
-    present = counts > 0
-    n_present = present.sum(axis=1)
+    own_number = (counts > 0).cumsum(axis=1)
+    n_present = own_number[:, -1]
+    entry_labels = gather(own_number.ravel() - 1, flow.nodes * n_classes + entry_labels)
+    if len(flow) * ranked.n_columns * n_present.max() < _SMALL_LEVEL_CELLS:
+        yield from ranked.batches(Entries(np.arange(n_nodes), flow, entry_labels, int(n_present.max())))
+        return
     tier = np.log2(np.maximum(n_present - 1, 1)).astype(int) // 2
-    if len(flow) * len(ranked.ranks) * n_present.max() < 8 * _SMALL_LEVEL_CELLS:
-        tier[:] = 0
     order = np.argsort(tier, kind="stable")
-    flow = flow.moved_to(np.argsort(order).take(flow.nodes)).by_node()
-    entry_labels = (present.cumsum(axis=1) - 1)[order].take(flow.nodes * n_classes + labels.take(flow.rows))
-    first_entry = flow.nodes.searchsorted(np.arange(len(order) + 1))
+    first_entry = np.append(0, np.bincount(flow.nodes, minlength=n_nodes)[order].cumsum())
     breaks = run_starts(tier[order]) | run_starts(first_entry[:-1] // _BATCH_ROWS)
-    for start, stop in pairwise([*np.flatnonzero(breaks), len(order)]):
-        entries, nodes = slice(first_entry[start], first_entry[stop]), order[start:stop]
-        part = flow[entries]
-        yield from ranked.batches(
-            nodes, part.moved_to(part.nodes - start), entry_labels[entries], int(n_present[nodes].max())
-        )
+    firsts, part, place = breaks.nonzero()[0], breaks.cumsum() - 1, np.argsort(order)
+    flow = flow.moved_to(gather(place, flow.nodes))
+    # NumPy sorts the smallest integers by counting them.
+    by_part = gather(part.astype(np.min_scalar_type(len(firsts))), flow.nodes).argsort(kind="stable")
+    for start, stop in pairwise([*firsts, n_nodes]):
+        some, nodes = by_part[first_entry[start] : first_entry[stop]], order[start:stop]
+        rows = flow.take(some)
+        rows.nodes -= start
+        yield from ranked.batches(Entries(nodes, rows, gather(entry_labels, some), int(n_present[nodes].max())))

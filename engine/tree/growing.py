@@ -13,13 +13,14 @@ from engine.tree.choosing import (
     MANY_CATEGORIES,
     Candidates,
     Contest,
+    Groups,
     Rules,
     choose,
     place_thresholds,
     score_categories,
     score_thresholds,
 )
-from engine.tree.counting import Batch, RankedColumns, level_batches, rank_columns
+from engine.tree.counting import FEW_VALUES, Batch, RankedColumns, level_batches, rank_columns
 from engine.tree.routing import Flow, Router
 from engine.tree.structure import Tree
 
@@ -71,18 +72,18 @@ class Chooser:
     @cached_property
     def effort(self) -> float:
         """Roughly the work per row. Columns of few values are quick, and `bincount` holds the interpreter lock."""
-        return sum(1.0 if len(known) > 64 else 0.1 for known in self.distinct)
+        return sum(1.0 if len(known) > FEW_VALUES else 0.1 for known in self.distinct)
 
     def weigh(self, batches: Iterable[Batch], counts: Array) -> tuple[Candidates, Contest]:
         """Score every column at the nodes whose class counts are `counts`, and pick the winners."""
         candidates, weights = Candidates.empty(len(counts), len(self.columns)), counts.sum(axis=1)
 
         def score(batch: Batch) -> None:
-            table = batch()
-            if self.numeric[table.columns[0]]:
-                score_thresholds(table, weights, self.rules, counts.shape[1], candidates)
+            tables = batch()
+            if self.numeric[tables[0].columns[0]]:
+                score_thresholds(Groups.of(tables), weights, self.rules, counts.shape[1], candidates)
             else:
-                score_categories(table, weights, self.rules, candidates)
+                score_categories(Groups.of(tables), weights, self.rules, candidates)
 
         map_threads(score, batches, threaded=weights.sum() * self.effort * counts.shape[1] > 2 * _THREADED_CELLS)
         return candidates, choose(candidates, self.rules, self.numeric, self.in_average)
@@ -149,7 +150,7 @@ class Examples:
     def __init__(self, columns: Sequence[Column], values: Array, labels: Array, n_classes: int) -> None:
         self.columns, self.labels, self.n_classes = columns, labels, n_classes
         self.values = np.ascontiguousarray(values)
-        self.has_missing = bool(np.isnan(self.values).any())
+        self.incomplete = np.isnan(self.values).any(axis=1)
         ranks, self.distinct = rank_columns(columns, self.values)
         widths = np.array([len(known) + 1 for known in self.distinct])
         self.ranked = RankedColumns(ranks, widths, np.array([column.has_thresholds for column in columns]))
@@ -158,7 +159,11 @@ class Examples:
         return Chooser(rules, self.columns, self.distinct, len(self.labels))
 
     def router(self, tree: Tree) -> Router:
-        return Router(tree, self.values, has_missing=self.has_missing)
+        return Router(tree, self.values, has_missing=self.meets_missing(tree))
+
+    def meets_missing(self, tree: Tree) -> bool:
+        """Whether the tree tests a column that has missing values."""
+        return bool(self.incomplete.any() and self.incomplete[tree.column[tree.n_children > 0]].any())
 
     def all_rows(self) -> Flow:
         return Flow.at_root(len(self.labels))
@@ -170,7 +175,8 @@ class LocalSource:
     max_nodes: int | None = None
 
     def __init__(self, examples: Examples, flow: Flow) -> None:
-        self.examples, self.flow = examples, flow
+        self.examples, self.start, self.flow = examples, flow, flow
+        self.node_of_row = np.zeros(len(examples.labels), np.intp)
 
     def root_counts(self) -> Array:
         return self.flow.class_counts(self.examples.labels, 1, self.examples.n_classes)
@@ -185,5 +191,11 @@ class LocalSource:
 
     def split(self, tree: Tree, nodes: Array) -> Array:
         self.flow = self.examples.router(tree).step(self.flow)
+        self.node_of_row[self.flow.rows] = self.flow.nodes
         counts = self.flow.class_counts(self.examples.labels, len(tree), self.examples.n_classes)
         return counts[tree.first_child[nodes[0]] :]
+
+    def rows_for_pruning(self, tree: Tree) -> Flow:
+        """At the leaves of the grown tree, which saves a descent, unless a row may be at several."""
+        divided = self.start.weights is not None or self.examples.meets_missing(tree)
+        return self.start if divided else self.start.moved_to(self.node_of_row[self.start.rows])

@@ -34,6 +34,7 @@ class Growth:
     training: Training
     examples: Examples
     tree: Tree
+    rows: Flow
 
 
 class TreeModel(Classifier):
@@ -77,7 +78,8 @@ class TreeModel(Classifier):
         training.values = np.ascontiguousarray(discretise(training.columns, training.values))
         examples = Examples(training.columns, training.values, training.labels, n_classes)
         source = LocalSource(examples, examples.all_rows())
-        return Growth(training, examples, grow(source, examples.chooser(self.rules()), progress=progress))
+        tree = grow(source, examples.chooser(self.rules()), progress=progress)
+        return Growth(training, examples, tree, source.rows_for_pruning(tree))
 
     def finish(self, growth: Growth) -> Self:
         """Prune and edit a tree that was grown with this model's other options."""
@@ -88,7 +90,7 @@ class TreeModel(Classifier):
             self.cut_back(pruning, (examples, rows))
 
         pruning = Pruning.start(growth.tree)
-        cut_back(pruning, examples.all_rows())
+        cut_back(pruning, growth.rows)
         history, self.inactive_edits_ = steer(History.of(Stage(pruning)), self.edits, examples, self.rules(), cut_back)
         self.history_, self.tree_ = history, history.tree
         return self

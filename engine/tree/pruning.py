@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
 
-from engine.arrays import Array, gather, run_starts
+from engine.arrays import Array, run_starts
 from engine.estimator import decide
 from engine.tree.choosing import EPSILON
 from engine.tree.growing import Examples
+from engine.tree.raising import make_raiser
 from engine.tree.routing import Flow
 from engine.tree.structure import Tree
 
@@ -54,7 +56,8 @@ class Pruning:
 
 
 def training_errors(counts: Array) -> Array:
-    return counts.sum(axis=1) - counts.max(axis=1)
+    by_class = np.ascontiguousarray(counts.T)
+    return by_class.sum(axis=0) - by_class.max(axis=0)
 
 
 def estimated_errors(counts: Array, confidence: float) -> Array:
@@ -98,7 +101,8 @@ def prune(pruning: Pruning, confidence: float, rows: tuple[Examples, Flow] | Non
     Each round judges every node whose children are settled. A raised subtree is unsettled again.
     """
     tree, parent = pruning.tree, pruning.grown.parent.copy()
-    as_leaves = estimated_errors(tree.counts, confidence)
+    estimate = partial(estimated_errors, confidence=confidence)
+    as_leaves = estimate(tree.counts)
     expected = as_leaves.copy()
     unsettled_children = np.zeros(len(tree), np.intp)
 
@@ -111,7 +115,7 @@ def prune(pruning: Pruning, confidence: float, rows: tuple[Examples, Flow] | Non
     inner = np.concatenate(list(tree.walk(0)))
     inner = inner[tree.n_children[inner] > 0]
     ready = unsettle(inner[:1], inner[1:])
-    raiser = _Raiser(tree, parent, confidence, *rows) if rows and len(ready) else None
+    raiser = make_raiser(pruning.grown, tree, *rows, estimate) if rows and len(ready) else None
     while len(ready := ready[ready > 0] if pruning.keep_root else ready):
         children, sizes = tree.children_of(ready), tree.n_children[ready]
         starts = sizes.cumsum() - sizes
@@ -119,7 +123,8 @@ def prune(pruning: Pruning, confidence: float, rows: tuple[Examples, Flow] | Non
         as_branch = np.full(len(ready), np.inf)
         if raiser:
             heaviest = _heaviest(tree, children, starts, sizes)
-            as_branch = raiser.try_branches(ready, children, heaviest, as_leaf, expected)
+            as_branch = raiser.try_branches(ready, heaviest, expected)
+            as_branch = np.where(as_branch < np.inf, as_branch, as_leaf)
         to_leaf = as_leaf <= np.minimum(as_subtree, as_branch) + (PRUNING_SLACK + EPSILON)
         to_raise = ~to_leaf & (as_branch <= as_subtree + (PRUNING_SLACK + EPSILON))
 
@@ -136,117 +141,13 @@ def prune(pruning: Pruning, confidence: float, rows: tuple[Examples, Flow] | Non
             pruning.raising[raised] = pruning.estimates[raised]
             pruning.origin[raised] = pruning.origin[heaviest[to_raise]]
             changed = raiser.lift(raised, heaviest[to_raise])
-            expected[changed] = as_leaves[changed] = estimated_errors(tree.counts[changed], confidence)
+            parent[tree.children_of(raised)] = raised.repeat(tree.n_children[raised])
+            expected[changed] = as_leaves[changed] = estimate(tree.counts[changed])
             ready = np.concatenate([ready, unsettle(raised, changed[tree.n_children[changed] > 0])])
 
 
 def _heaviest(tree: Tree, children: Array, starts: Array, sizes: Array) -> Array:
     """Each node's child with the most rows; the last of equals."""
-    weight = tree.counts[children].sum(axis=1)
+    weight = tree.counts.take(children, axis=0).sum(axis=1)
     heavy = weight >= np.maximum.reduceat(weight, starts).repeat(sizes) - EPSILON
     return np.maximum.reduceat(children * heavy, starts)
-
-
-class _Raiser:
-    """Keeps the training rows of each settled node, to try them on a sibling's subtree."""
-
-    def __init__(self, tree: Tree, parent: Array, confidence: float, examples: Examples, flow: Flow) -> None:
-        self.tree, self.parent, self.confidence, self.examples = tree, parent, confidence, examples
-        self.router = examples.router(tree)
-        self.rows: dict[int, Array] = {}
-        self.weights: dict[int, Array] = {}
-        self._hold(self.router.to_leaves(flow).by_node())
-
-    def _hold(self, flow: Flow) -> None:
-        """File a flow whose nodes come in runs."""
-        starts = run_starts(flow.nodes).nonzero()[0]
-        bounds = starts.tolist()
-        parts, nodes = list(map(slice, bounds, [*bounds[1:], None])), flow.nodes[starts].tolist()
-        self.rows.update(zip(nodes, map(flow.rows.__getitem__, parts), strict=True))
-        if self.examples.has_missing or flow.weights is not None:
-            self.weights.update(zip(nodes, map(flow.explicit_weights().__getitem__, parts), strict=True))
-
-    def _release(self, nodes: Array) -> Flow:
-        held = [node for node in nodes.tolist() if node in self.rows]
-        rows = list(map(self.rows.pop, held))
-        weights = np.concatenate(list(map(self.weights.pop, held))) if self.weights else None
-        return Flow(np.concatenate(rows), np.array(held).repeat(list(map(len, rows))), weights)
-
-    def try_branches(self, nodes: Array, children: Array, heaviest: Array, as_leaf: Array, expected: Array) -> Array:
-        """The errors expected of each node's heaviest branch, were all the node's rows sent through it."""
-        tree, examples = self.tree, self.examples
-        from_children = self._release(children)
-        flow = from_children.moved_to(gather(self.parent, from_children.nodes))
-        if examples.has_missing:
-            flow = _reunited(flow, len(examples.labels))
-        self._hold(flow)
-
-        as_branch = as_leaf.copy()
-        deep = (tree.n_children[heaviest] > 0).nonzero()[0]
-        if not len(deep):
-            return as_branch
-        entry = np.zeros(len(tree), np.intp)
-        entry[nodes[deep]] = heaviest[deep]
-        trial = flow.moved_to(gather(entry, flow.nodes))
-        # Without missing values, the branch's own rows stay where they are, and only the others need to travel.
-        travels = trial.nodes > 0 if examples.has_missing else (trial.nodes > 0) & (trial.nodes != from_children.nodes)
-        trial = self.router.to_leaves(trial.where(travels))
-
-        entry[:] = 0
-        entry[trial.nodes] = 1
-        leaves = entry.nonzero()[0]
-        entry[leaves] = np.arange(len(leaves))
-        counts = trial.moved_to(gather(entry, trial.nodes)).class_counts(
-            examples.labels, len(leaves), examples.n_classes
-        )
-        if examples.has_missing:
-            base, errors = np.zeros(len(deep)), estimated_errors(counts, self.confidence)
-        else:
-            base = expected[heaviest[deep]]
-            errors = estimated_errors(counts + tree.counts[leaves], self.confidence) - expected[leaves]
-        as_branch[deep] = base + np.bincount(self._subtree_of(leaves, nodes[deep]), errors, len(deep))
-        return as_branch
-
-    def _subtree_of(self, leaves: Array, roots: Array) -> Array:
-        """For each leaf, the index of the one of `roots` above it."""
-        if len(roots) == 1:
-            return np.zeros(len(leaves), np.intp)
-        up = self.parent.copy()
-        up[roots] = roots
-        while ((higher := up.take(leaves)) != leaves).any():
-            leaves = up.take(up.take(higher))
-        up[roots] = np.arange(len(roots))
-        return up.take(leaves)
-
-    def lift(self, nodes: Array, branches: Array) -> Array:
-        """Replace `nodes` by `branches` and count their rows anew. Return the nodes below whose rows changed."""
-        tree, examples = self.tree, self.examples
-        tree.copy_tests(nodes, branches)
-        self.router.refresh(nodes)
-        self.parent[tree.children_of(nodes)] = nodes.repeat(tree.n_children[nodes])
-        flow, level, changed, resting = self._release(nodes), tree.children_of(nodes), [], []
-        slot, stays = np.zeros(len(tree), np.intp), self.router.is_leaf.copy()
-        while len(level):
-            flow = self.router.step(flow)
-            slot[level] = np.arange(len(level))
-            counts = flow.moved_to(gather(slot, flow.nodes)).class_counts(
-                examples.labels, len(level), examples.n_classes
-            )
-            # Without missing values a node can only gain rows, so one that gained none is settled as it is.
-            differs = (counts != tree.counts[level]).any(axis=1) | examples.has_missing
-            tree.counts[level], stays[level[~differs]] = counts, True
-            changed.append(level[differs])
-            stopped = gather(stays, flow.nodes)
-            resting.append(flow.where(stopped))
-            flow, level = flow.where(~stopped), tree.children_of(changed[-1])
-        self._hold(Flow.join(resting).by_node())
-        return np.concatenate(changed)
-
-
-def _reunited(flow: Flow, n_rows: int) -> Flow:
-    """Add up the parts of a row that have come back to the same node."""
-    keys = flow.nodes * n_rows + flow.rows
-    order = np.argsort(keys, kind="stable")
-    starts = run_starts(keys.take(order)).nonzero()[0]
-    first = order.take(starts)
-    return Flow(flow.rows[first], flow.nodes[first], np.add.reduceat(flow.explicit_weights().take(order), starts))

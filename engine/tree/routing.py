@@ -35,20 +35,19 @@ class Flow:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, index: Array | slice) -> "Flow":
-        return Flow(self.rows[index], self.nodes[index], None if self.weights is None else self.weights[index])
+    def take(self, entries: Array) -> "Flow":
+        weights = None if self.weights is None else gather(self.weights, entries)
+        return Flow(gather(self.rows, entries), gather(self.nodes, entries), weights)
 
     def where(self, mask: Array) -> "Flow":
-        kept = mask.nonzero()[0]
-        weights = None if self.weights is None else gather(self.weights, kept)
-        return Flow(gather(self.rows, kept), gather(self.nodes, kept), weights)
+        return self.take(mask.nonzero()[0])
 
     def moved_to(self, nodes: Array) -> "Flow":
         return Flow(self.rows, nodes, self.weights)
 
     def by_node(self) -> "Flow":
         """Sorted by node, in the same order within each."""
-        return self[np.sort(self.nodes << 32 | np.arange(len(self))) & 0xFFFFFFFF]
+        return self.take(np.sort(self.nodes << 32 | np.arange(len(self))) & 0xFFFFFFFF)
 
     def explicit_weights(self) -> Array:
         return np.ones(len(self)) if self.weights is None else self.weights

@@ -121,6 +121,18 @@ class Tree:
         return self.sum_over_leaves(np.ones(len(self), np.intp))
 
     @cached_property
+    def depth_first(self) -> tuple[Array, Array]:
+        """(each node's place in depth-first order, the place after its last descendant)"""
+        size, place = np.ones(len(self), np.intp), np.zeros(len(self), np.intp)
+        for level in self.levels[:0:-1]:
+            np.add.at(size, self.parent[level], size[level])
+        before = size.cumsum() - size
+        past_parent = 1 + before - before[self.first_child[self.parent]]
+        for level in self.levels[1:]:
+            place[level] = place[self.parent[level]] + past_parent[level]
+        return place, place + size
+
+    @cached_property
     def weight(self) -> Array:
         return self.counts.sum(axis=1)
 

@@ -12,11 +12,11 @@ import pyarrow as pa
 from pyspark import RDD, StorageLevel
 from pyspark.sql import DataFrame
 
-from engine.arrays import Array, ratio
+from engine.arrays import Array, ranges, ratio
 from engine.cuts import SortedColumn
 from engine.encoding import Column, discretise, encode_column
 from engine.inputs import encode_labels
-from engine.tree.counting import Batch, RankedColumns, ValueCounts
+from engine.tree.counting import Batch, Entries, RankedColumns, ValueCounts
 from engine.tree.routing import Flow, Router
 from engine.tree.structure import Tree
 
@@ -85,7 +85,8 @@ def _count(layout: _Layout, plan: Any, blocks: Iterable[tuple[Array, Array]]) ->
     tree, shares, nodes = plan.value
     position = np.full(len(tree), -1)
     position[nodes] = np.arange(len(nodes))
-    totals = [np.zeros((layout.n_classes, len(nodes) * offsets[-1])) for _, offsets in layout.families]
+    families = layout.families
+    totals = [np.zeros((layout.n_classes, len(nodes) * offsets[-1])) for _, offsets in families]
     for ranks, labels in blocks:
         missing, values = ranks == (layout.widths - 1).astype(ranks.dtype)[:, None], ranks
         if has_missing := bool(missing.any()):
@@ -94,12 +95,13 @@ def _count(layout: _Layout, plan: Any, blocks: Iterable[tuple[Array, Array]]) ->
         flow = flow.moved_to(position.take(flow.nodes))
         flow = flow.where(flow.nodes >= 0)
         ranked = RankedColumns(ranks.astype(np.int32), layout.widths, layout.numeric)
-        flow_labels = labels.take(flow.rows).astype(np.intp)
-        for total, (columns, offsets) in zip(totals, layout.families if len(flow) else [], strict=False):
-            for column, offset in zip(columns, offsets, strict=False):
-                table = ranked.count(nodes, column[None], flow, flow_labels, layout.n_classes)
-                node, rank = np.divmod(table.cells, layout.widths[column])
-                total[:, node * offsets[-1] + offset + rank] += table.counts
+        entries = Entries(nodes, flow, labels.take(flow.rows).astype(np.intp), layout.n_classes)
+        for table in (table for batch in ranked.batches(entries) for table in batch()) if len(flow) else ():
+            family = next(i for i, (columns, _) in enumerate(families) if table.columns[0] in columns)
+            columns, offsets = families[family]
+            in_family = ranges(offsets[columns.searchsorted(table.columns)], layout.widths[table.columns])
+            node, cell = np.divmod(table.cells, table.offsets[-1])
+            totals[family][:, node * offsets[-1] + in_family[cell]] += table.counts
     yield [(cells := np.flatnonzero(total.any(axis=0)), total[:, cells]) for total in totals]
 
 
@@ -165,7 +167,7 @@ class SparkSource:
             ValueCounts(np.arange(len(nodes)), columns, offsets, *sparse)
             for (columns, offsets), sparse in zip(self.layout.families, sums, strict=True)
         ]
-        return [partial(lambda table: table, table) for table in self.tables]
+        return [partial(lambda table: [table], table) for table in self.tables]
 
     def _by_value(self, position: int, column: int) -> Array:
         """(classes, values and missing) for one of the nodes counted last."""

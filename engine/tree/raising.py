@@ -1,0 +1,169 @@
+"""Subtree raising: send all of a node's rows through its heaviest branch, on trial or for good."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.arrays import Array, gather, ranges, run_starts
+from engine.tree.growing import Examples
+from engine.tree.routing import Flow
+from engine.tree.structure import Tree
+
+_ROW_BITS = 32
+
+
+class Raiser:
+    """Works on `tree` as it is cut back from `grown`. `estimate` gives the errors of leaves from their class counts.
+
+    Nodes are numbered depth first: whatever lies below a node, now or after raising, has a `place` from its
+    own up to its `end`.
+    """
+
+    def __init__(self, grown: Tree, tree: Tree, examples: Examples, estimate: Callable[[Array], Array]) -> None:
+        self.tree, self.examples, self.estimate = tree, examples, estimate
+        self.router = examples.router(tree)
+        self.place, self.end = grown.depth_first
+
+    def try_branches(self, nodes: Array, branches: Array, expected: Array) -> Array:
+        """The errors expected of each branch with all of its node's rows; infinite where it is only a leaf."""
+        raise NotImplementedError
+
+    def lift(self, nodes: Array, branches: Array) -> Array:
+        """Replace `nodes` by `branches` and count their rows anew. Return the nodes below whose rows changed."""
+        raise NotImplementedError
+
+    def _replace(self, nodes: Array, branches: Array) -> None:
+        self.tree.copy_tests(nodes, branches)
+        self.router.refresh(nodes)
+
+    def _arrivals(self, flow: Flow) -> tuple[Array, Array]:
+        """(the nodes that a flow has reached, its class counts at each)"""
+        reached = np.zeros(len(self.tree), bool)
+        reached[flow.nodes] = True
+        nodes, slot = reached.nonzero()[0], np.empty(len(reached), np.intp)
+        slot[nodes] = np.arange(len(nodes))
+        by_slot = flow.moved_to(gather(slot, flow.nodes))
+        return nodes, by_slot.class_counts(self.examples.labels, len(nodes), self.examples.n_classes)
+
+    def _sum_below(self, roots: Array, leaves: Array, values: Array) -> Array:
+        places = self.place[roots]
+        order = places.argsort()
+        return np.bincount(order[places[order].searchsorted(self.place[leaves], "right") - 1], values, len(roots))
+
+
+class WholeRowRaiser(Raiser):
+    """Where no test meets a missing value, a branch's own rows stay as they are, and only its siblings' travel.
+
+    `keys` has each row behind the place of its leaf, sorted, so a node's rows are one stretch of it.
+    """
+
+    def hold(self, flow: Flow) -> None:
+        self.keys = np.sort(self._keys_of(self.router.to_leaves(flow)))
+        self.in_order = self.place.argsort()
+        self.replaced = np.zeros(len(self.tree), bool)
+
+    def _keys_of(self, flow: Flow) -> Array:
+        return gather(self.place, flow.nodes) << _ROW_BITS | flow.rows
+
+    def _send_siblings(self, nodes: Array, branches: Array) -> tuple[Array, Flow]:
+        """(where in `keys` the siblings' rows are, those rows at the leaves of the branches)"""
+        edges = np.array([self.place[nodes], self.end[branches], self.place[branches], self.end[nodes]])
+        starts, stops = self.keys.searchsorted(edges.reshape(2, -1) << _ROW_BITS)
+        held = ranges(starts, stops - starts)
+        rows = gather(self.keys, held) & ((1 << _ROW_BITS) - 1)
+        return held, self.router.to_leaves(Flow(rows, np.concatenate([branches, branches]).repeat(stops - starts)))
+
+    def try_branches(self, nodes: Array, branches: Array, expected: Array) -> Array:
+        as_branch = np.full(len(nodes), np.inf)
+        if len(deep := self.tree.n_children[branches].nonzero()[0]):
+            nodes, branches = nodes[deep], branches[deep]
+            leaves, added = self._arrivals(self._send_siblings(nodes, branches)[1])
+            more = self.estimate(added + self.tree.counts.take(leaves, axis=0)) - expected[leaves]
+            as_branch[deep] = expected[branches] + self._sum_below(nodes, leaves, more)
+        return as_branch
+
+    def lift(self, nodes: Array, branches: Array) -> Array:
+        held, flow = self._send_siblings(nodes, branches)
+        self.keys[held] = self._keys_of(flow)
+        self.keys.sort(kind="stable")  # This kind is quick on what is nearly sorted.
+        self._replace(nodes, branches)
+        self.replaced[branches] = True
+
+        leaves, added = self._arrivals(flow)
+        order = self.place[leaves].argsort()
+        running = np.concatenate([np.zeros((1, added.shape[1])), added[order].cumsum(axis=0)])
+        below = self.in_order[ranges(self.place[branches], self.end[branches] - self.place[branches])]
+        first, stop = self.place[leaves[order]].searchsorted([self.place[below], self.end[below]])
+        gained = ((stop > first) & ~self.replaced[below]).nonzero()[0]
+        self.tree.counts[below[gained]] += running[stop[gained]] - running[first[gained]]
+        return below[gained]
+
+
+class DividedRowRaiser(Raiser):
+    """With missing values, new rows change every share on the way, so all of a node's rows travel again."""
+
+    def hold(self, flow: Flow) -> None:
+        self.rows: dict[int, Array] = {}
+        self.weights: dict[int, Array] = {}
+        self._file(self.router.to_leaves(flow).by_node())
+
+    def _file(self, flow: Flow) -> None:
+        """Keep a flow whose nodes come in runs."""
+        starts = run_starts(flow.nodes).nonzero()[0]
+        bounds = starts.tolist()
+        parts, nodes = list(map(slice, bounds, [*bounds[1:], None])), flow.nodes[starts].tolist()
+        self.rows.update(zip(nodes, map(flow.rows.__getitem__, parts), strict=True))
+        self.weights.update(zip(nodes, map(flow.explicit_weights().__getitem__, parts), strict=True))
+
+    def _release(self, nodes: Array, to: Array) -> Flow:
+        """The rows kept at `nodes`, put at the nodes `to`."""
+        held = np.array([node in self.rows for node in nodes.tolist()])
+        rows, weights = (list(map(kept.pop, nodes[held].tolist())) for kept in (self.rows, self.weights))
+        return Flow(np.concatenate(rows), to[held].repeat(list(map(len, rows))), np.concatenate(weights))
+
+    def try_branches(self, nodes: Array, branches: Array, expected: Array) -> Array:
+        tree = self.tree
+        flow = self._release(tree.children_of(nodes), nodes.repeat(tree.n_children[nodes]))
+        self._file(flow := _reunited(flow, len(self.examples.labels)))
+        as_branch = np.full(len(nodes), np.inf)
+        if len(deep := tree.n_children[branches].nonzero()[0]):
+            entry = np.zeros(len(tree), np.intp)
+            entry[nodes[deep]] = branches[deep]
+            trial = flow.moved_to(gather(entry, flow.nodes))
+            leaves, counts = self._arrivals(self.router.to_leaves(trial.where(trial.nodes > 0)))
+            as_branch[deep] = self._sum_below(nodes[deep], leaves, self.estimate(counts))
+        return as_branch
+
+    def lift(self, nodes: Array, branches: Array) -> Array:
+        self._replace(nodes, branches)
+        below = list(self.tree.walk(*nodes))[1:]
+        flow, resting = self._release(nodes, nodes), []
+        for level in below:
+            flow = self.router.step(flow)
+            reached, counts = self._arrivals(flow)
+            self.tree.counts[level] = 0
+            self.tree.counts[reached] = counts
+            stopped = gather(self.router.is_leaf, flow.nodes)
+            resting.append(flow.where(stopped))
+            flow = flow.where(~stopped)
+        self._file(Flow.join(resting).by_node())
+        return np.concatenate(below)
+
+
+def _reunited(flow: Flow, n_rows: int) -> Flow:
+    """Add up the parts of a row that have come back to the same node."""
+    keys = flow.nodes * n_rows + flow.rows
+    order = np.argsort(keys, kind="stable")
+    starts = run_starts(keys.take(order)).nonzero()[0]
+    first = order.take(starts)
+    return Flow(flow.rows[first], flow.nodes[first], np.add.reduceat(flow.explicit_weights().take(order), starts))
+
+
+def make_raiser(
+    grown: Tree, tree: Tree, examples: Examples, flow: Flow, estimate: Callable[[Array], Array]
+) -> WholeRowRaiser | DividedRowRaiser:
+    """`flow` has the training rows at the root of `grown`, or at its leaves if none of its tests can divide a row."""
+    divided = flow.weights is not None or examples.meets_missing(grown)
+    raiser = (DividedRowRaiser if divided else WholeRowRaiser)(grown, tree, examples, estimate)
+    raiser.hold(flow)
+    return raiser
