@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from engine.arrays import Array, ratio
+from engine.arrays import Array, ranges, ratio
 from engine.impurity import n_log_n, total_entropy, total_gini
 from engine.tree.counting import ValueCounts
 
@@ -192,9 +192,14 @@ def score_thresholds(groups: Groups, weights: Array, rules: Rules, n_classes: in
     before, after = running.take(groups.starts[kept], axis=1), running.take(groups.stops[kept], axis=1)
     weight = weights[nodes]
 
-    positions = _worth_trying(groups.counts, first, last)
-    offsets = positions.searchsorted(first)
-    tried = np.concatenate([offsets[1:], [len(positions)]]) - offsets
+    n_positions = last - first + 1
+    # Where each value has several rows, few neighbours are of one class, and sifting costs more than it saves.
+    if running_weight[-1] > 3 * len(running_weight):
+        positions, offsets, tried = ranges(first, n_positions), n_positions.cumsum() - n_positions, n_positions
+    else:
+        positions = _worth_trying(groups.counts, first, last)
+        offsets = positions.searchsorted(first)
+        tried = np.concatenate([offsets[1:], [len(positions)]]) - offsets
     left = running.take(positions, axis=1, mode="clip")
     right = after.repeat(tried, axis=1)
     right -= left
@@ -205,7 +210,7 @@ def score_thresholds(groups: Groups, weights: Array, rules: Rules, n_classes: in
     good_enough = np.minimum.reduceat(cost, offsets) + EPSILON * weight
     near_best = (cost <= good_enough.repeat(tried)).nonzero()[0]
     best = near_best[near_best.searchsorted(offsets)]
-    cut, lowest, n_positions = positions[best], groups.lowest[kept], last - first + 1
+    cut, lowest = positions[best], groups.lowest[kept]
     n_left, penalty = running_weight[cut] - floor[kept], np.log2(n_positions) / weight
     into.record(
         nodes,

@@ -1,22 +1,21 @@
 """Count classes per (node, column, value): all that choosing a split needs to know about the rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Array, gather, map_threads, run_starts, slices
-from engine.encoding import Column
+from engine.arrays import Array, gather, run_starts, slices
 from engine.tree.routing import Flow
 
 _BATCH_CELLS = 1 << 17
 _BATCH_ROWS = 1 << 16
 _CACHED_KEYS = 1 << 15
-_BUNDLE_COLUMNS = 64
-_SMALL_LEVEL_CELLS = 100_000
-FEW_VALUES = 64
+_LEAST_BUNDLE_COLUMNS, _BUNDLE_COLUMNS = 6, 64
+_SMALL_LEVEL_CELLS = 400_000
+FEW_VALUES = 256
 
 
 @dataclass(frozen=True)
@@ -46,40 +45,6 @@ class Entries:
     flow: Flow
     labels: Array
     n_classes: int
-
-
-def rank_columns(columns: Sequence[Column], values: Array) -> tuple[Array, list[Array]]:
-    """(each value's rank in its column, with missing last; each column's distinct values)"""
-    ranks = np.empty(values.shape, np.int32)
-
-    def rank(j: int) -> Array:
-        if columns[j].has_thresholds:
-            return _rank(values[j], ranks[j])
-        ranks[j] = np.fmin(values[j], columns[j].n_branches)
-        return np.arange(columns[j].n_branches)
-
-    return ranks, map_threads(rank, range(len(columns)), threaded=values.shape[1] > 50_000)
-
-
-def _rank(values: Array, ranks: Array) -> Array:
-    """Fill `ranks`, with missing values after all others, and return the distinct values."""
-    low, high = values.min(), values.max()
-    if high / 2 - low / 2 < len(values) and low > -(2.0**52) and high < 2.0**52:
-        whole = values.astype(np.intp)
-        if (whole == values).all():
-            whole -= int(low)
-            present = np.bincount(whole) > 0
-            (present.cumsum(dtype=np.int32) - 1).take(whole, out=ranks, mode="clip")
-            return np.flatnonzero(present) + low
-    # NumPy sorts much faster without NaN.
-    missing = np.isnan(values)
-    n_known = len(values) - np.count_nonzero(missing)
-    order = np.argsort(np.where(missing, np.inf, values) if n_known < len(values) else values)
-    ordered = values.take(order[:n_known])
-    starts = run_starts(ordered)
-    ranks[order[:n_known]] = starts.cumsum(dtype=np.int32) - 1
-    ranks[order[n_known:]] = np.count_nonzero(starts)
-    return ordered[starts]
 
 
 class _Bundle:
@@ -146,12 +111,12 @@ class RankedColumns:
     """`ranks` is (columns, rows). A column's width is its number of values, and one more for missing."""
 
     def __init__(self, ranks: Array, widths: Array, numeric: Array) -> None:
-        self.widths, self.n_columns = widths, len(widths)
-        few = widths <= FEW_VALUES
-        self._ranks = ranks[:0] if few.all() else ranks
+        self.ranks, self.widths, self.n_columns = ranks, widths, len(widths)
         self._families: list[tuple[list[_Bundle], Array]] = []
         for kind in (~numeric, numeric):
-            narrow = np.flatnonzero(kind & few)
+            few = kind & (widths <= FEW_VALUES)
+            few &= np.count_nonzero(few) >= _LEAST_BUNDLE_COLUMNS
+            narrow = np.flatnonzero(few)
             bundles = [_NarrowBundle(narrow[part], widths, ranks) for part in slices(len(narrow), _BUNDLE_COLUMNS)]
             self._families.append((list(bundles), np.flatnonzero(kind & ~few)))
 
@@ -161,7 +126,7 @@ class RankedColumns:
             parts = slices(len(wide), _BATCH_CELLS // len(entries.flow))
             together: list[_Bundle] = []
             size = 0
-            for bundle in narrow + [_WideBundle(wide[part], self.widths, self._ranks) for part in parts]:
+            for bundle in narrow + [_WideBundle(wide[part], self.widths, self.ranks) for part in parts]:
                 if together and 2 * (size + bundle.most_cells(entries)) > _BATCH_CELLS:
                     yield partial(_count_all, together, entries)
                     together, size = [], 0
@@ -179,14 +144,14 @@ def _tally_in_table(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
     """For few possible cells: add up in a table of them all."""
     flow, n_cells = entries.flow, len(entries.nodes) * bundle.width
     base = entries.labels * n_cells + flow.nodes * bundle.width
-    table = np.zeros(entries.n_classes * n_cells, np.intp if flow.weights is None else np.float64)
+    table = np.zeros(entries.n_classes * n_cells, np.intp if flow.weights is None else flow.weights.dtype)
     for part in slices(len(flow), max(_CACHED_KEYS // len(bundle.columns), 1024)):
         keys = bundle.keys(flow.rows[part], base[part])
-        weights = 1 if flow.weights is None else np.full_like(keys, flow.weights[part], np.float64).ravel("K")
+        weights = 1 if flow.weights is None else np.full_like(keys, flow.weights[part], table.dtype).ravel("K")
         np.add.at(table, keys.ravel("K"), weights)
-    table = table.reshape(entries.n_classes, n_cells)
-    cells = (table > 0).any(axis=0).nonzero()[0]
-    return cells, table.take(cells, axis=1, mode="clip")
+    by_class = table.reshape(entries.n_classes, n_cells)
+    cells = np.flatnonzero((by_class > 0).any(axis=0))
+    return cells, by_class.take(cells, axis=1, mode="clip")
 
 
 def _tally_by_sorting(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
@@ -210,7 +175,7 @@ def _tally_by_sorting(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
     slots = starts.astype(np.intp).cumsum()
     slots += (tags if flow.weights is None else labels.take(tags)) * np.intp(len(cells)) - 1
     counts = np.bincount(slots, None if flow.weights is None else flow.weights.take(tags), n_classes * len(cells))
-    return cells, counts.reshape(n_classes, len(cells))
+    return cells, counts.reshape(n_classes, -1).astype(getattr(flow.weights, "dtype", np.intp), copy=False)
 
 
 def level_batches(ranked: RankedColumns, flow: Flow, labels: Array, counts: Array) -> Iterator[Batch]:

@@ -13,7 +13,7 @@ from engine.encoding import Column, discretise
 from engine.estimator import decide
 from engine.tree.models import TreeModel
 from engine.tree.paths import Condition, Path, condition_at, interval, narrowed
-from engine.tree.routing import Flow, fitted_router, leaf_probabilities
+from engine.tree.routing import Flow, ValueRouter, leaf_probabilities
 
 _MOST_NODES_SEARCHED = 20_000
 _DAY = 86_400.0
@@ -38,7 +38,7 @@ class Alternative:
 
 def journey(model: TreeModel, row: Any) -> Journey:
     tree, values = model.tree_, model.branch_values(row)
-    flow = fitted_router(tree, values).to_leaves(Flow.at_root(1))
+    flow = ValueRouter(tree, values).to_leaves(Flow.at_root(1))
     leaves = sorted(zip(flow.nodes.tolist(), flow.explicit_weights().tolist(), strict=True), key=lambda leaf: -leaf[1])
     nodes = sorted({node for leaf, _ in leaves for node in tree.ancestry(leaf)})
     tested = dict.fromkeys(int(tree.column[node]) for node in nodes if not tree.is_leaf[node])

@@ -1,7 +1,7 @@
 """Grow a tree one whole level at a time, from whatever supplies the counts."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -20,8 +20,9 @@ from engine.tree.choosing import (
     score_categories,
     score_thresholds,
 )
-from engine.tree.counting import FEW_VALUES, Batch, RankedColumns, level_batches, rank_columns
-from engine.tree.routing import Flow, Router
+from engine.tree.counting import FEW_VALUES, Batch, RankedColumns, level_batches
+from engine.tree.ranking import merged_rows, rank_columns, threshold_ranks
+from engine.tree.routing import Flow, RankRouter
 from engine.tree.structure import Tree
 
 _THREADED_CELLS = 300_000
@@ -31,7 +32,7 @@ LevelProgress = Callable[[int, int], None]
 
 
 class CountSource(Protocol):
-    """Training rows, wherever they are. They start at the root."""
+    """Training rows, wherever they are. They start at the root. While a tree grows, its thresholds are ranks."""
 
     max_nodes: int | None
     """How many nodes can be counted at once; None for a whole level."""
@@ -70,9 +71,8 @@ class Chooser:
         return usual if usual.any() else ~usual
 
     @cached_property
-    def effort(self) -> float:
-        """Roughly the work per row. Columns of few values are quick, and `bincount` holds the interpreter lock."""
-        return sum(1.0 if len(known) > FEW_VALUES else 0.1 for known in self.distinct)
+    def n_wide(self) -> int:
+        return sum(len(known) >= FEW_VALUES for known in self.distinct)
 
     def weigh(self, batches: Iterable[Batch], counts: Array) -> tuple[Candidates, Contest]:
         """Score every column at the nodes whose class counts are `counts`, and pick the winners."""
@@ -85,13 +85,14 @@ class Chooser:
             else:
                 score_categories(Groups.of(tables), weights, self.rules, candidates)
 
-        map_threads(score, batches, threaded=weights.sum() * self.effort * counts.shape[1] > 2 * _THREADED_CELLS)
+        # Columns of few values are quick, however many classes there are.
+        effort_per_row = self.n_wide * counts.shape[1] + (len(self.columns) - self.n_wide) / 4
+        map_threads(score, batches, threaded=weights.sum() * effort_per_row > _THREADED_CELLS)
         return candidates, choose(candidates, self.rules, self.numeric, self.in_average)
 
-    def thresholds(self, candidates: Candidates, nodes: Array, columns: Array) -> Array:
-        """The threshold of each (node, column), or NaN where the column has none."""
-        thresholds = np.full(len(nodes), np.nan)
-        below, above = candidates.below[nodes, columns], candidates.above[nodes, columns]
+    def thresholds(self, columns: Array, below: Array, above: Array) -> Array:
+        """The threshold between the ranks `below` and `above` of each column, or NaN where the column has none."""
+        thresholds = np.full(len(columns), np.nan)
         for column in set(columns[self.numeric[columns]].tolist()):
             here = (columns == column).nonzero()[0]
             thresholds[here] = place_thresholds(self.distinct[column], below[here], above[here])
@@ -109,17 +110,21 @@ def grow(
     """Split leaves until the rules stop. The root lies at `depth`; `forced` gives it a (column, threshold)."""
     tree, depths = Tree.of_leaves(source.root_counts()), np.array([depth])
     waiting = np.flatnonzero(chooser.rules.may_split(tree.counts, depths) | (forced is not None))
+    gaps: list[tuple[Array, Array, Array, Array]] = []
     while len(waiting):
-        nodes, waiting = np.split(waiting, [source.max_nodes or len(waiting)])
+        nodes, waiting = waiting[: source.max_nodes], waiting[source.max_nodes or len(waiting) :]
         if progress:
             progress(int(depths[nodes[0]]), len(nodes))
         if forced is not None and len(tree) == 1:
-            columns, thresholds = np.array(forced[:1]), np.array(forced[1:])
+            columns = np.array(forced[:1])
+            thresholds = threshold_ranks(chooser.distinct, columns, np.array(forced[1:]))
         else:
             candidates, contest = chooser.weigh(source.count(tree, nodes), tree.counts[nodes])
             splitting = np.flatnonzero(contest.winner >= 0)
             nodes, columns = nodes[splitting], contest.winner[splitting]
-            thresholds = chooser.thresholds(candidates, splitting, columns)
+            below, above = candidates.below[splitting, columns], candidates.above[splitting, columns]
+            thresholds = np.where(chooser.numeric[columns], below, np.nan)
+            gaps.append((nodes, columns, below, above))
         if not len(nodes):
             continue
         n_before, n_branches = len(tree), chooser.n_branches[columns]
@@ -133,6 +138,11 @@ def grow(
         depths = np.append(depths, depths[nodes].repeat(n_branches) + 1)
         still_open = chooser.rules.may_split(tree.counts[n_before:], depths[n_before:])
         waiting = np.append(waiting, n_before + np.flatnonzero(still_open))
+    if gaps:
+        nodes, columns, below, above = map(np.concatenate, zip(*gaps, strict=True))
+        tree.threshold[nodes] = chooser.thresholds(columns, below, above)
+    if forced is not None:
+        tree.threshold[0] = forced[1]
     return tree.compacted()[0]
 
 
@@ -148,18 +158,23 @@ class Examples:
     """Training rows in memory: `values` (columns, rows), with bins and categories as branch indices."""
 
     def __init__(self, columns: Sequence[Column], values: Array, labels: Array, n_classes: int) -> None:
-        self.columns, self.labels, self.n_classes = columns, labels, n_classes
-        self.values = np.ascontiguousarray(values)
-        self.incomplete = np.isnan(self.values).any(axis=1)
-        ranks, self.distinct = rank_columns(columns, self.values)
-        widths = np.array([len(known) + 1 for known in self.distinct])
-        self.ranked = RankedColumns(ranks, widths, np.array([column.has_thresholds for column in columns]))
+        self.columns, self.values, self.labels, self.n_classes = columns, values, labels, n_classes
+        self.ranks, self.distinct = rank_columns(columns, values)
+        self.blanks = np.array(list(map(len, self.distinct)), np.int32)
+        self.incomplete = self.ranks.max(axis=1) == self.blanks
+        widths = self.blanks.astype(np.intp) + 1
+        self.merged = merged_rows(self.ranks, widths, labels)
+        self.ranked = RankedColumns(self.ranks, widths, np.array([column.has_thresholds for column in columns]))
 
     def chooser(self, rules: Rules) -> Chooser:
         return Chooser(rules, self.columns, self.distinct, len(self.labels))
 
-    def router(self, tree: Tree) -> Router:
-        return Router(tree, self.values, has_missing=self.meets_missing(tree))
+    def router(self, tree: Tree) -> RankRouter:
+        return self.rank_router(replace(tree, threshold=threshold_ranks(self.distinct, tree.column, tree.threshold)))
+
+    def rank_router(self, tree: Tree) -> RankRouter:
+        """For a tree whose thresholds are ranks already."""
+        return RankRouter(tree, self.ranks, self.blanks, has_missing=self.meets_missing(tree))
 
     def meets_missing(self, tree: Tree) -> bool:
         """Whether the tree tests a column that has missing values."""
@@ -190,12 +205,12 @@ class LocalSource:
         return level_batches(self.examples.ranked, by_position, self.examples.labels, tree.counts[nodes])
 
     def split(self, tree: Tree, nodes: Array) -> Array:
-        self.flow = self.examples.router(tree).step(self.flow)
+        self.flow = self.examples.rank_router(tree).step(self.flow)
         self.node_of_row[self.flow.rows] = self.flow.nodes
         counts = self.flow.class_counts(self.examples.labels, len(tree), self.examples.n_classes)
         return counts[tree.first_child[nodes[0]] :]
 
     def rows_for_pruning(self, tree: Tree) -> Flow:
         """At the leaves of the grown tree, which saves a descent, unless a row may be at several."""
-        divided = self.start.weights is not None or self.examples.meets_missing(tree)
-        return self.start if divided else self.start.moved_to(self.node_of_row[self.start.rows])
+        start = self.start
+        return start if self.examples.meets_missing(tree) else start.moved_to(self.node_of_row[start.rows])

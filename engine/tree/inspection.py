@@ -117,7 +117,7 @@ class Inspector:
         columns, here, winner = self.examples.columns, scores.at(0), int(contest.winner[0])
         possible = np.flatnonzero(here.possible)
         thresholds = np.full(len(columns), np.nan)
-        thresholds[possible] = self.chooser.thresholds(scores, np.zeros(len(possible), np.intp), possible)
+        thresholds[possible] = self.chooser.thresholds(possible, here.below[possible], here.above[possible])
         merit_name = {"gain": "gain", "gini": "Gini decrease"}.get(self.rules.criterion, "gain ratio")
 
         def verdict(j: int) -> str:

@@ -77,7 +77,7 @@ class TreeModel(Classifier):
                 training.columns[j] = self.with_cuts(column, wanted[j], ordered)
         training.values = np.ascontiguousarray(discretise(training.columns, training.values))
         examples = Examples(training.columns, training.values, training.labels, n_classes)
-        source = LocalSource(examples, examples.all_rows())
+        source = LocalSource(examples, examples.merged)
         tree = grow(source, examples.chooser(self.rules()), progress=progress)
         return Growth(training, examples, tree, source.rows_for_pruning(tree))
 

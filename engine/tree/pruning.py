@@ -1,5 +1,6 @@
 """Cut a grown tree back, and record why."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
@@ -67,11 +68,12 @@ def estimated_errors(counts: Array, confidence: float) -> Array:
     errors = weight - by_class.max(axis=0)
     n, e = np.maximum(weight, 1e-100), np.maximum(errors, 1)
     z = NormalDist().inv_cdf(1 - confidence)
-    f = np.minimum((e + 0.5) / n, 1)
-    upper_bound = (f + z * z / (2 * n) + z * np.sqrt(f * (1 - f) / n + z * z / (4 * n * n))) / (1 + z * z / n)
-    extra = np.where(e + 0.5 >= n, np.maximum(n - e, 0), n * upper_bound - e)
+    # n times Wilson's upper bound for a rate of `seen / n`; from a rate of 1, that is n.
+    seen = np.minimum(e + 0.5, n)
+    upper_bound = (seen + z * z / 2 + z * np.sqrt(seen * (1 - seen / n) + z * z / 4)) / (1 + z * z / n)
+    extra = np.maximum(upper_bound - e, 0)
     # The normal approximation fails below one error, so interpolate from the exact bound for none.
-    extra_for_none = weight * (1 - confidence ** (1 / n))
+    extra_for_none = weight * -np.expm1(math.log(confidence) / n)
     return errors + extra_for_none + np.minimum(errors, 1) * (extra - extra_for_none)
 
 
@@ -133,7 +135,7 @@ def prune(pruning: Pruning, confidence: float, rows: tuple[Examples, Flow] | Non
         if len(leaves := ready[to_leaf]):
             pruning.cut(leaves, Fate.PRUNED)
             if raiser:
-                raiser.router.refresh(leaves)
+                raiser.router.make_leaves(leaves)
         above, raised = np.sort(parent[ready[~to_raise & (ready > 0)]]), ready[to_raise]
         np.subtract.at(unsettled_children, above, 1)
         ready = above[run_starts(above) & (unsettled_children[above] == 0)]

@@ -34,7 +34,7 @@ class Raiser:
 
     def _replace(self, nodes: Array, branches: Array) -> None:
         self.tree.copy_tests(nodes, branches)
-        self.router.refresh(nodes)
+        self.router.copy_tests(nodes, branches)
 
     def _arrivals(self, flow: Flow) -> tuple[Array, Array]:
         """(the nodes that a flow has reached, its class counts at each)"""
@@ -61,6 +61,7 @@ class WholeRowRaiser(Raiser):
         self.keys = np.sort(self._keys_of(self.router.to_leaves(flow)))
         self.in_order = self.place.argsort()
         self.replaced = np.zeros(len(self.tree), bool)
+        self.weights = None if flow.weights is None else np.bincount(flow.rows, flow.weights)
 
     def _keys_of(self, flow: Flow) -> Array:
         return gather(self.place, flow.nodes) << _ROW_BITS | flow.rows
@@ -71,7 +72,8 @@ class WholeRowRaiser(Raiser):
         starts, stops = self.keys.searchsorted(edges.reshape(2, -1) << _ROW_BITS)
         held = ranges(starts, stops - starts)
         rows = gather(self.keys, held) & ((1 << _ROW_BITS) - 1)
-        return held, self.router.to_leaves(Flow(rows, np.concatenate([branches, branches]).repeat(stops - starts)))
+        entries = np.concatenate([branches, branches]).repeat(stops - starts)
+        return held, self.router.to_leaves(Flow(rows, entries, None if self.weights is None else self.weights[rows]))
 
     def try_branches(self, nodes: Array, branches: Array, expected: Array) -> Array:
         as_branch = np.full(len(nodes), np.inf)
@@ -163,7 +165,6 @@ def make_raiser(
     grown: Tree, tree: Tree, examples: Examples, flow: Flow, estimate: Callable[[Array], Array]
 ) -> WholeRowRaiser | DividedRowRaiser:
     """`flow` has the training rows at the root of `grown`, or at its leaves if none of its tests can divide a row."""
-    divided = flow.weights is not None or examples.meets_missing(grown)
-    raiser = (DividedRowRaiser if divided else WholeRowRaiser)(grown, tree, examples, estimate)
+    raiser = (DividedRowRaiser if examples.meets_missing(grown) else WholeRowRaiser)(grown, tree, examples, estimate)
     raiser.hold(flow)
     return raiser

@@ -9,13 +9,15 @@ from engine.tree.structure import Tree
 
 _CHUNK_ROWS = 1 << 15
 _STEPS_BETWEEN_SWEEPS = 3
+_RANK_BITS = 32
 
 
 @dataclass(slots=True)
 class Flow:
     """Row `rows[i]` is at node `nodes[i]` with `weights[i]`; None means that every weight is 1.
 
-    A missing value divides its row among the branches, so a row can appear several times.
+    Integer weights count identical rows. A missing value divides its row among the branches, so a row can
+    appear several times.
     """
 
     rows: Array
@@ -65,38 +67,32 @@ class Router:
     routed, as in training. A leaf leads to itself, so rows can run on without being checked at each step.
     """
 
-    def __init__(self, tree: Tree, values: Array, *, has_missing: bool, shares: Array | None = None) -> None:
+    def __init__(self, tree: Tree, matrix: Array, *, has_missing: bool, shares: Array | None) -> None:
         self.tree, self.has_missing, self.shares = tree, has_missing, shares
-        by_row = values.flags.f_contiguous and not values.flags.c_contiguous
-        self.cells = values.ravel("F" if by_row else "C")
-        self.row_stride: int = len(values) if by_row else 1
-        self.column_stride: int = 1 if by_row else values.shape[1]
-        self.is_leaf, self.multiway = np.empty((2, len(tree)), bool)
-        self.offset, self.first = np.empty((2, len(tree)), np.intp)
-        self.any_multiway = False
-        self.refresh(np.arange(len(tree)))
+        by_row = matrix.flags.f_contiguous and not matrix.flags.c_contiguous
+        self.cells = matrix.ravel("F" if by_row else "C")
+        self.row_stride: int = len(matrix) if by_row else 1
+        self.column_stride: int = 1 if by_row else matrix.shape[1]
+        self.is_leaf = tree.n_children == 0
+        self.offset = np.maximum(tree.column, 0) * self.column_stride
+        self.first = np.where(self.is_leaf, np.arange(len(tree)), tree.first_child)
+        self.multiway = np.isnan(tree.threshold) & ~self.is_leaf
+        self.any_multiway = bool(self.multiway.any())
 
-    def refresh(self, nodes: Array) -> None:
-        """Take note that the tests at `nodes` have changed."""
-        tree = self.tree
-        self.is_leaf[nodes] = leaf = tree.n_children[nodes] == 0
-        self.multiway[nodes] = multiway = ~leaf & np.isnan(tree.threshold[nodes])
-        self.offset[nodes] = np.where(leaf, 0, tree.column[nodes] * self.column_stride)
-        self.first[nodes] = np.where(leaf, nodes, tree.first_child[nodes])
-        self.any_multiway |= bool(multiway.any())
+    def _children(self, nodes: Array, cells: Array) -> Array:
+        raise NotImplementedError
+
+    def _is_missing(self, nodes: Array, cells: Array) -> Array:
+        raise NotImplementedError
 
     def step(self, flow: Flow) -> Flow:
         """Move every row down one level."""
-        nodes = flow.nodes
-        cell = gather(self.offset, nodes)
-        cell += flow.rows if self.row_stride == 1 else flow.rows * self.row_stride
-        value = gather(self.cells, cell)
-        children = gather(self.first, nodes)
-        children += value > gather(self.tree.threshold, nodes)
-        if self.any_multiway and len(multiway := gather(self.multiway, nodes).nonzero()[0]):
-            children[multiway] += np.fmax(value[multiway], 0).astype(np.intp)
+        index = gather(self.offset, flow.nodes)
+        index += flow.rows if self.row_stride == 1 else flow.rows * self.row_stride
+        cells = gather(self.cells, index)
+        children = self._children(flow.nodes, cells)
         if self.has_missing:
-            missing = np.isnan(value) & ~gather(self.is_leaf, nodes)
+            missing = self._is_missing(flow.nodes, cells) & ~gather(self.is_leaf, flow.nodes)
             if missing.any():
                 return self._spread(flow, children, missing)
         return Flow(flow.rows, children, flow.weights)
@@ -137,16 +133,62 @@ class Router:
         return flow
 
 
-def fitted_router(tree: Tree, values: Array) -> Router:
-    """Route with the shares that the tree learned."""
-    return Router(tree, values, has_missing=bool(np.isnan(values).any()), shares=tree.share)
+class ValueRouter(Router):
+    """For new rows: their values, with NaN for missing, and the shares that the tree learned."""
+
+    def __init__(self, tree: Tree, values: Array) -> None:
+        super().__init__(tree, values, has_missing=bool(np.isnan(values).any()), shares=tree.share)
+
+    def _children(self, nodes: Array, cells: Array) -> Array:
+        children = gather(self.first, nodes)
+        children += cells > gather(self.tree.threshold, nodes)
+        if self.any_multiway and len(multiway := gather(self.multiway, nodes).nonzero()[0]):
+            children[multiway] += np.fmax(cells[multiway], 0).astype(np.intp)
+        return children
+
+    def _is_missing(self, nodes: Array, cells: Array) -> Array:
+        return np.isnan(cells)
+
+
+class RankRouter(Router):
+    """For training rows: their ranks, and a tree whose thresholds are ranks. `blanks` is each column's for missing.
+
+    Every test is then `(rank + bias) >> shift`. A category is simply added to the first child. A threshold
+    keeps that child in the high bits, and carries 1 into it if the rank is too great.
+    """
+
+    def __init__(
+        self, tree: Tree, ranks: Array, blanks: Array, *, has_missing: bool, shares: Array | None = None
+    ) -> None:
+        super().__init__(tree, ranks, has_missing=has_missing, shares=shares)
+        self.blank = blanks[tree.column]
+        self.shift = np.where(self.multiway, 0, _RANK_BITS)
+        to_carry = np.fmax((1 << _RANK_BITS) - 1 - tree.threshold, 0).astype(np.intp)
+        self.bias = (self.first << self.shift) + to_carry
+
+    def _children(self, nodes: Array, cells: Array) -> Array:
+        children = gather(self.bias, nodes)
+        children += cells
+        children >>= gather(self.shift, nodes) if self.any_multiway else _RANK_BITS
+        return children
+
+    def _is_missing(self, nodes: Array, cells: Array) -> Array:
+        return cells == gather(self.blank, nodes)
+
+    def make_leaves(self, nodes: Array) -> None:
+        self.is_leaf[nodes], self.bias[nodes], self.shift[nodes] = True, nodes << _RANK_BITS, _RANK_BITS
+
+    def copy_tests(self, nodes: Array, sources: Array) -> None:
+        """`sources` are not leaves."""
+        for array in (self.offset, self.first, self.blank, self.shift, self.bias):
+            array[nodes] = array[sources]
 
 
 def leaf_probabilities(tree: Tree, values: Array) -> Array:
     """Mix the class shares of the leaves that each row reaches: (rows, classes)."""
     n_rows = values.shape[1]
     result = np.empty((n_rows, tree.counts.shape[1]))
-    router, shares = fitted_router(tree, values), tree.probabilities
+    router, shares = ValueRouter(tree, values), tree.probabilities
 
     def predict(chunk: slice) -> None:
         rows = np.arange(chunk.start, chunk.stop)

@@ -17,7 +17,7 @@ from engine.cuts import SortedColumn
 from engine.encoding import Column, discretise, encode_column
 from engine.inputs import encode_labels
 from engine.tree.counting import Batch, Entries, RankedColumns, ValueCounts
-from engine.tree.routing import Flow, Router
+from engine.tree.routing import Flow, RankRouter
 from engine.tree.structure import Tree
 
 _BLOCK_CELLS = 2_000_000
@@ -88,10 +88,9 @@ def _count(layout: _Layout, plan: Any, blocks: Iterable[tuple[Array, Array]]) ->
     families = layout.families
     totals = [np.zeros((layout.n_classes, len(nodes) * offsets[-1])) for _, offsets in families]
     for ranks, labels in blocks:
-        missing, values = ranks == (layout.widths - 1).astype(ranks.dtype)[:, None], ranks
-        if has_missing := bool(missing.any()):
-            values = np.where(missing, np.float32(np.nan), ranks)
-        flow = Router(tree, values, has_missing=has_missing, shares=shares).to_leaves(Flow.at_root(len(labels)))
+        has_missing = bool((ranks.max(axis=1) == layout.widths - 1).any())
+        router = RankRouter(tree, ranks, layout.widths - 1, has_missing=has_missing, shares=shares)
+        flow = router.to_leaves(Flow.at_root(len(labels)))
         flow = flow.moved_to(position.take(flow.nodes))
         flow = flow.where(flow.nodes >= 0)
         ranked = RankedColumns(ranks.astype(np.int32), layout.widths, layout.numeric)
@@ -156,10 +155,7 @@ class SparkSource:
 
     def count(self, tree: Tree, nodes: Array) -> Iterable[Batch]:
         assert self.blocks is not None
-        ranked = tree.copy()
-        for node in np.flatnonzero(~np.isnan(tree.threshold)):
-            ranked.threshold[node] = self.distinct[tree.column[node]].searchsorted(tree.threshold[node])
-        plan = self.blocks.context.broadcast((ranked, tree.copy().share, nodes))
+        plan = self.blocks.context.broadcast((tree, tree.copy().share, nodes))
         sums = self.blocks.mapPartitions(partial(_count, self.layout, plan)).treeReduce(_add)
         plan.destroy()
         self.counted = nodes
@@ -185,7 +181,7 @@ class SparkSource:
             column = tree.column[node]
             known, missing = np.split(self._by_value(position, column), [-1], axis=1)
             if self.layout.numeric[column]:
-                left = self.distinct[column] <= tree.threshold[node]
+                left = np.arange(known.shape[1]) <= tree.threshold[node]
                 known = np.c_[known[:, left].sum(axis=1), known[:, ~left].sum(axis=1)]
             children.append((known + missing * ratio(known.sum(axis=0), known.sum())).T)
         return np.concatenate(children)

@@ -7,7 +7,7 @@ from engine import Edit
 from engine.tree.inspection import Inspector, NodeReport, show_test
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
-from engine.tree.routing import Flow, fitted_router
+from engine.tree.routing import Flow, ValueRouter
 from engine.tree.worked import worked_split
 from engine.wording import show_rule, show_value, show_weight
 from splitlab import markup, widgets
@@ -36,7 +36,7 @@ def _reaching(lab: Lab, rows: Rows, node: int) -> Flow:
         if is_test
         else lab.growth(lab.setup).examples.values
     )
-    return fitted_router(model.tree_, values).to_node(Flow.at_root(len(rows)), node)
+    return ValueRouter(model.tree_, values).to_node(Flow.at_root(len(rows)), node)
 
 
 def summary(model: TreeModel, node: int, lab: Lab | None) -> None:
@@ -107,7 +107,7 @@ def rows(lab: Lab, node: int) -> None:
         )
     ]
     flow = _reaching(lab, part, node)
-    flow = flow[np.argsort(flow.rows)]
+    flow = flow.take(np.argsort(flow.rows))
     frame = part.take(flow.rows[:1000]).table()
     if flow.weights is not None:
         frame.insert(0, "share of the row", flow.weights[:1000].round(3), allow_duplicates=True)

@@ -163,3 +163,29 @@ def test_a_tree_past_the_size_limit_is_refused(monkeypatch):
 def test_unfitted():
     with pytest.raises(NotFittedError):
         C45().predict([[1]])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_merging_repeated_rows_does_not_change_the_tree(monkeypatch, seed):
+    X, y = random_table(seed, 400)
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(0, 400, 4000)
+    X, y = X.iloc[rows], y.iloc[np.where(rng.random(4000) < 0.05, rows[::-1], rows)]
+    # So many columns overflow one key.
+    X = pd.concat([X.add_suffix(str(copy)) for copy in range(4)], axis=1)
+    apart = C45().fit(X, y)
+    monkeypatch.setattr("engine.tree.ranking._LEAST_ROWS_TO_MERGE", 0)
+    growth = C45().grow(X, y)
+    assert len(growth.examples.merged) == len(X.assign(label=y.to_numpy()).drop_duplicates()) < 1000
+    merged = C45().finish(growth)
+    assert merged.n_leaves_ == apart.n_leaves_ > 50
+    np.testing.assert_allclose(merged.tree_.counts, apart.tree_.counts, atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_counted_side_by_side_give_the_same_tree(monkeypatch, seed):
+    X, y = random_table(seed, 1500)
+    apart = C45().fit(X, y)
+    monkeypatch.setattr("engine.tree.counting._LEAST_BUNDLE_COLUMNS", 1)
+    monkeypatch.setattr("engine.tree.counting._CACHED_KEYS", 64)
+    assert C45().fit(X, y).to_text() == apart.to_text()

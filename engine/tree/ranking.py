@@ -1,0 +1,86 @@
+"""Prepare training rows for counting: values become ranks, and identical rows can become one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Array, gather, map_threads, run_starts
+from engine.encoding import Column
+from engine.tree.routing import Flow
+
+_LEAST_COPIES = 3
+"""A weighted row costs about twice a plain one, so merging pays from this many copies of the average row."""
+_LEAST_ROWS_TO_MERGE = 10_000
+
+
+def rank_columns(columns: Sequence[Column], values: Array) -> tuple[Array, list[Array]]:
+    """(each value's rank in its column, with missing last; each column's distinct values)"""
+    ranks = np.empty(values.shape, np.int32)
+
+    def rank(j: int) -> Array:
+        if columns[j].has_thresholds:
+            return _rank(np.ascontiguousarray(values[j]), ranks[j])
+        ranks[j] = np.fmin(values[j], columns[j].n_branches)
+        return np.arange(columns[j].n_branches)
+
+    return ranks, map_threads(rank, range(len(columns)), threaded=values.shape[1] > 50_000)
+
+
+def _rank(values: Array, ranks: Array) -> Array:
+    """Fill `ranks`, with missing values after all others, and return the distinct values."""
+    low, high = values.min(), values.max()
+    if high / 2 - low / 2 < len(values) and low > -(2.0**52) and high < 2.0**52:
+        whole = values.astype(np.intp)
+        if (whole == values).all():
+            whole -= int(low)
+            present = np.zeros(int(high - low) + 1, bool)
+            present[whole] = True
+            ranks[:] = whole if present.all() else gather(present.cumsum(dtype=np.int32) - 1, whole)
+            return np.flatnonzero(present) + low
+    # NumPy sorts much faster without NaN.
+    missing = np.isnan(values)
+    n_known = len(values) - np.count_nonzero(missing)
+    order = np.argsort(np.where(missing, np.inf, values) if n_known < len(values) else values)
+    ordered = values.take(order[:n_known])
+    starts = run_starts(ordered)
+    ranks[order[:n_known]] = starts.cumsum(dtype=np.int32) - 1
+    ranks[order[n_known:]] = np.count_nonzero(starts)
+    return ordered[starts]
+
+
+def threshold_ranks(distinct: Sequence[Array], columns: Array, thresholds: Array) -> Array:
+    """The highest rank that each threshold admits in its column. NaN stays NaN."""
+    ranks = thresholds.copy()
+    tests = (~np.isnan(thresholds)).nonzero()[0]
+    for column in set(columns[tests].tolist()):
+        here = tests[columns[tests] == column]
+        ranks[here] = distinct[column].searchsorted(thresholds[here], side="right") - 1
+    return ranks
+
+
+def merged_rows(ranks: Array, widths: Array, labels: Array) -> Flow:
+    """All rows at the root. Where most are repeats, the first of each stands for its copies, by its weight."""
+    n_rows = len(labels)
+    if n_rows < _LEAST_ROWS_TO_MERGE or widths.max() * _LEAST_COPIES > n_rows:
+        return Flow.at_root(n_rows)
+    # A row's ranks are the digits of one number, which is renumbered whenever it would overflow.
+    keys, n_keys = labels.astype(np.int64), int(labels.max()) + 1
+    for column, width in zip(ranks, widths.tolist(), strict=True):
+        if n_keys * width >= 2**63:
+            if (n_keys := len(found := _distinct(keys))) * _LEAST_COPIES > n_rows:
+                return Flow.at_root(n_rows)
+            keys = found.searchsorted(keys)
+        keys *= width
+        keys += column
+        n_keys *= width
+    if len(_distinct(keys)) * _LEAST_COPIES > n_rows:
+        return Flow.at_root(n_rows)
+    _, first, copies = np.unique(keys, return_index=True, return_counts=True)
+    order = first.argsort()
+    return Flow(first[order], np.zeros(len(first), np.intp), copies[order])
+
+
+def _distinct(keys: Array) -> Array:
+    """Several times as fast as `np.unique`, which hashes."""
+    ordered = np.sort(keys)
+    return ordered[run_starts(ordered)]
