@@ -33,6 +33,11 @@ class ReadOptions(Frozen, frozen=True):
     kinds: tuple[tuple[str, Kind], ...] = ()
     merge_case: tuple[tuple[str, bool], ...] = ()
 
+    @property
+    def missing_numbers(self) -> bool:
+        """Whether a missing mark may look like a number."""
+        return any(char.isdigit() for char in "".join(self.missing))
+
 
 @dataclass(frozen=True)
 class Note:

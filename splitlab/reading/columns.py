@@ -13,7 +13,15 @@ from engine.inputs import Kind, as_text
 from splitlab.problems import counted, listed, quoted
 from splitlab.reading.cells import Note, ReadOptions, on_lines
 from splitlab.reading.dates import ISO, find_dates, parse_dates
-from splitlab.reading.numbers import MISSING_WORDS, Decimal, are_codes, matches, parse_numbers, plain_numbers
+from splitlab.reading.numbers import (
+    LARGEST_EXACT,
+    MISSING_WORDS,
+    Decimal,
+    are_codes,
+    matches,
+    parse_numbers,
+    plain_numbers,
+)
 from splitlab.reading.spellings import case_variants, only_typing
 
 _MISSING = pa.array(sorted(MISSING_WORDS))
@@ -36,9 +44,12 @@ class ColumnReader:
     def read(self, column: pa.ChunkedArray) -> Array | pd.Series:
         if column.type != pa.string():
             values = column.to_numpy()
-            exact = np.isfinite(values).all() and np.abs(values.astype(float)).max() < 1e16
-            if exact and self._plain_will_do():
-                return _compact(values.astype(float))
+            if (
+                np.fmin.reduce(values) > -LARGEST_EXACT
+                and np.fmax.reduce(values) < LARGEST_EXACT
+                and self._plain_will_do()
+            ):
+                return _compact(values) if values.dtype.kind == "f" else np.require(values, np.int64, "W")
             column = column.cast(pa.string())
             self.decimal, self.doubt_points = ".", False
         elif self._plain_will_do() and self.decimal != "," and not self.doubt_points:
@@ -46,18 +57,23 @@ class ColumnReader:
             if numbers is not None:
                 return _compact(numbers)
         # From here on, each distinct text is looked at once.
-        encoded = pc.utf8_trim_whitespace(column.fill_null("")).combine_chunks().dictionary_encode()
-        self.texts, self.codes = encoded.dictionary, encoded.indices.to_numpy()
+        column = column.fill_null("")
+        written = column.dictionary_encode().combine_chunks()
+        trimmed = pc.utf8_trim_whitespace(written.dictionary).dictionary_encode()
+        self.texts, self.codes = trimmed.dictionary, written.indices.to_numpy()
+        if len(self.texts) < len(trimmed):
+            self.codes = trimmed.indices.to_numpy()[self.codes]
         self.counts = np.bincount(self.codes, minlength=len(self.texts))
         self.blank = pc.is_in(self.texts, pa.array(["", *self.options.missing])).to_numpy(zero_copy_only=False)
         self.absent = self.blank | pc.is_in(pc.utf8_lower(self.texts), _MISSING).to_numpy(zero_copy_only=False)
         for attempt in (self._as_numbers, self._as_dates):
             if (result := attempt()) is not None:
                 return result
-        return self._as_text()
+        texts = self._as_text()
+        return pd.Series(column if texts.equals(written.dictionary) else texts.take(self.codes), dtype="str")
 
     def _plain_will_do(self) -> bool:
-        return self.kind in (None, "number") and not any(char.isdigit() for char in "".join(self.options.missing))
+        return self.kind in (None, "number") and not self.options.missing_numbers
 
     def _note(self, text: str) -> None:
         self.notes.append(Note(f"Column {quoted(self.name)} {text}", self.name))
@@ -141,10 +157,11 @@ class ColumnReader:
         self.recipe = replace(self.recipe, date_format=None if dates is None or dates.format == ISO else dates.format)
         return values[self.codes]
 
-    def _as_text(self) -> pd.Series:
+    def _as_text(self) -> pa.Array:
+        """The category of each distinct text."""
         texts = pc.if_else(self.blank, None, self.texts)
         if self.verbatim:
-            return pd.Series(texts.take(self.codes), dtype="str")
+            return texts
         marks = matches(self.texts, "(?i)^(#?n/?a|nan|null)$") & ~self.blank
         if self.kind == "category" and not are_codes(self.texts).any():
             # Numbers are named as the engine names them, unless that joins two, like 3.1 and 3.10. NA is missing.
@@ -161,7 +178,7 @@ class ColumnReader:
                 f" ({counted(self.counts[marks].sum(), 'row')})."
                 " If it means missing, add it to the missing marks."
             )
-        return pd.Series(texts.take(self.codes), dtype="str")
+        return texts
 
     def _unify_case(self, texts: pa.Array) -> pa.Array:
         names = texts.to_pylist()
@@ -181,6 +198,6 @@ class ColumnReader:
 def _compact(values: Array) -> Array:
     """Whole numbers without blanks become integers, however the file wrote them."""
     for part in (values[:100], values):
-        if not ((part == np.trunc(part)).all() and np.abs(part).max() < 1e16):
-            return values
+        if not ((part == np.trunc(part)).all() and np.abs(part).max() < LARGEST_EXACT):
+            return np.require(values, requirements="W")  # Arrow lends its memory read-only.
     return values.astype(np.int64)

@@ -8,25 +8,29 @@ from itertools import chain, islice
 
 import chardet
 import clevercsv
-import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+from msgspec.structs import replace
 
-from engine.arrays import slices
 from splitlab.limits import Limits
 from splitlab.problems import Problem
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
-from splitlab.reading.layout import SAMPLE_ROWS, Layout, Row, as_cells, find_layout, gather, is_blank
+from splitlab.reading.layout import SAMPLE_ROWS, Row, as_cells, find_layout, gather, is_blank
+from splitlab.reading.numbers import find_decimal, rows_to_sample
+from splitlab.reading.tidy import plain_columns, read_tidy
 
 BLANKS = " "
 # Among all the encodings that chardet knows, short Western files are often taken for something else.
 _LIKELY_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _TOO_LONG = "A cell {} runs on for over 100,000 characters. Look for a quote that is never closed."
+_ENOUGH_ASCII = 200_000
+_LARGE_BYTES = 1_000_000
 _END = "\x1e"
 
 
 def find_encoding(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_LIKELY_ENCODINGS)
+    # One accent anywhere can decide, so chardet sees the whole of any file that has one.
+    enough = _ENOUGH_ASCII if data.isascii() else len(data) + 1
+    found = chardet.detect(data, max_bytes=enough, include_encodings=_LIKELY_ENCODINGS)
     if found["encoding"] is None:
         kind = f" ({found['mime_type']})" if found["mime_type"] else ""
         raise Problem(f"The file is not text{kind}, whatever its name says. Save the table as CSV or Excel.")
@@ -53,9 +57,16 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
     limits.check("columns", layout.width)
     if separator != BLANKS and separator.isascii():
         utf8 = data if encoding in ("ascii", "utf-8", "utf-8-sig") else open_text(data, encoding).read().encode()
-        cells = _read_tidy(utf8, layout, detected, limits)
-        if cells is not None:
-            return cells
+        plain: list[int] = []
+        # A model's rows are given back as they were written, and some options bear on how a number was spelled.
+        if len(data) > _LARGE_BYTES and not (expected or options.kinds or options.decimal or options.missing_numbers):
+            body = (cells for line, cells in _rows(data, encoding, separator, []) if line >= layout.first_line)
+            rows = list(islice(body, rows_to_sample(layout.width)))
+            decimal = find_decimal(pa.array({cell for row in rows for cell in row}, pa.string()))
+            if decimal == "." or (separator != ";" and not any("," in cell for row in rows for cell in row)):
+                plain, detected = plain_columns(layout, rows), replace(detected, decimal=decimal)
+        if tidy := read_tidy(utf8, separator, layout, limits, plain):
+            return as_cells(*tidy, layout, detected)
     swallowed: list[int] = []
     cells = gather(_rows(data, encoding, separator, swallowed), layout, detected, limits)
     if swallowed:
@@ -104,38 +115,3 @@ def _rows(data: bytes, encoding: str, separator: str, swallowed: list[int]) -> I
             line = reader.line_num + 1
     except csv.Error:
         raise Problem(_TOO_LONG.format(f"on line {line}")) from None
-
-
-def _count_lines(data: bytes, end: int) -> int:
-    codes = np.frombuffer(data, np.uint8, end)
-    return sum(int(np.count_nonzero(codes[part] == ord("\n"))) for part in slices(end, 1 << 18))
-
-
-def _read_tidy(data: bytes, layout: Layout, detected: ReadOptions, limits: Limits) -> Cells | None:
-    """Arrow reads a file with one full row on each line many times faster. None if the file is not like that."""
-    end = len(data)
-    while end and data[end - 1] in b"\r\n":
-        end -= 1
-    n_rows = _count_lines(data, end) + 2 - layout.first_line
-    if b'"' in data and b' "' in data:
-        return None
-    if n_rows > limits.rows or n_rows * layout.width > limits.cells:
-        # Lines can be blank, or inside quotes; separators at least show that there are so many cells.
-        if b'"' not in data:
-            limits.check_shape(
-                data.count(str(detected.separator).encode()) // max(layout.width - 1, 1) - 1, layout.width
-            )
-        return None
-    names = [str(j) for j in range(layout.width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(skip_rows=layout.first_line - 1, column_names=names, block_size=1 << 22),
-            pyarrow.csv.ParseOptions(delimiter=detected.separator, newlines_in_values=b'"' in data),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if table.num_rows != n_rows:
-        return None
-    return as_cells(table.columns, np.arange(n_rows) + layout.first_line, layout, detected)

@@ -15,6 +15,8 @@ MISSING_WORDS = frozenset(
     ["", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", "nil", "missing"]
     + ["-", "--", "\u2013", "\u2014", ".", "\\n"]
 )
+LARGEST_EXACT = 1e16
+_SAMPLE_CELLS = 20_000
 _UNIT = r"^([-+]?)[$€£¥] ?| ?[$€£¥%]$"
 _PLAIN = str.maketrans("\u2212\xa0\u202f\u2019０１２３４５６７８９．，－", "-  '0123456789.,-")
 _FIGURE = re.compile(r"[-+\u2212(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,'\u2019 \xa0\u202f/:T+-]*(?:[eE][-+]?\d+)? ?[%$€£¥Z)]?")
@@ -55,6 +57,11 @@ def _styles(tidy: pa.Array) -> tuple[Array, Array]:
 def _favoured(by_point: Array, by_comma: Array) -> Decimal | None:
     lead = int(by_point.sum()) - int(by_comma.sum())
     return None if lead == 0 else "." if lead > 0 else ","
+
+
+def rows_to_sample(width: int) -> int:
+    """How many of a table's first rows decide its decimal mark."""
+    return max(_SAMPLE_CELLS // width, 5)
 
 
 def find_decimal(texts: pa.Array) -> Decimal | None:

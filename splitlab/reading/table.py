@@ -23,10 +23,9 @@ from splitlab.problems import Problem, ReadingWarning, counted, listed, quoted
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
 from splitlab.reading.columns import ColumnReader
 from splitlab.reading.formats import read_cells
-from splitlab.reading.numbers import find_decimal
+from splitlab.reading.numbers import find_decimal, rows_to_sample
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
-_SAMPLE_CELLS = 20_000
 
 
 @dataclass(frozen=True)
@@ -138,8 +137,8 @@ def _drop_empty_margins(cells: Cells) -> None:
         if len(blank):
             blank = blank[_is_empty(column if len(blank) == len(column) else column.take(blank))]
         if len(again):
-            same = column.type == pa.string() and pc.equal(column.take(again), name).fill_null(False).to_numpy()
-            again = again[np.broadcast_to(same, again.shape)]
+            some = column if len(again) == len(column) else column.take(again)
+            again = again[pc.equal(some, name).fill_null(False).to_numpy() if some.type == pa.string() else slice(0)]
     if len(again):
         cells.notes.append(
             Note(f"Skipped {counted(len(again), 'repeat')} of the header, on {on_lines(cells.lines[again])}.")
@@ -160,7 +159,7 @@ def _drop_index(cells: Cells) -> None:
 
 
 def with_types(cells: Cells, options: ReadOptions, recipes: Mapping[str, Recipe] | None = None) -> Table:
-    n_sampled = max(_SAMPLE_CELLS // len(cells.columns), 5)
+    n_sampled = rows_to_sample(len(cells.columns))
     sample = [chunk for column in cells.columns if column.type == pa.string() for chunk in column[:n_sampled].chunks]
     decimal = options.decimal or cells.detected.decimal or find_decimal(pa.chunked_array(sample, pa.string()).unique())
     # With semicolons between cells, or decimal commas in some, 1.234 is as likely to be a thousand as a fraction.
