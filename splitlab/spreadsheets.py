@@ -15,8 +15,11 @@ XLSX_ROWS = 1_048_575
 
 
 def _defused(texts: pd.Series) -> pd.Series:
-    runs = texts.str.match(_RUNS, na=False)
-    return texts.mask(runs & ~texts.str.fullmatch(_HARMLESS, na=False), "'" + texts) if runs.any() else texts
+    # pandas runs the full patterns in Python, for Unicode's blanks, so quick ones clear most cells first.
+    odd = texts[~texts.str.match("[0-9A-Za-z]", na=True)]
+    odd = odd[~odd.str.fullmatch("(-[0-9][0-9.]*)?")]
+    runs = odd[odd.str.match(_RUNS) & ~odd.str.fullmatch(_HARMLESS)]
+    return texts.mask(texts.index.isin(runs.index), "'" + runs) if len(runs) else texts
 
 
 def to_csv(frame: pd.DataFrame, *, mark: bool = True) -> bytes:

@@ -28,10 +28,7 @@ class Block:
 
 
 class Screen:
-    """`blank` marks the columns with a missing value in training rows or queries.
-
-    The first `n_axes` features of a training row are coordinates whose differences bound its score from below.
-    """
+    """`blank` marks the columns with a missing value in training rows or queries."""
 
     width: int
     drift: float
@@ -46,7 +43,6 @@ class Screen:
         self.complete = np.flatnonzero(counts & ~space.categorical & ~blank)
         self.gappy = np.flatnonzero(counts & ~space.categorical & blank)
         self.categories = np.flatnonzero(counts & space.categorical)
-        self.n_axes = len(self.complete)
         # Centred and shrunk to about 1, values lose the least to float32 and cannot overflow it.
         reach = np.where(space.categorical, counts, (space.high - space.low) / space.unit).max()
         self.shrink = 2.0 ** -np.clip(np.ceil(np.log2(reach or 1)), -400, None)
@@ -84,10 +80,6 @@ class Screen:
 
     def scores(self, features: Array, block: Block, out: Array) -> None:
         """Write the scores (training rows, queries) to `out`."""
-        raise NotImplementedError
-
-    def floor(self, gaps: Array) -> Array:
-        """The least score that these gaps (axes, ...) allow."""
         raise NotImplementedError
 
     def cutoff(self, kth_score: Array, block: Block) -> Array:
@@ -151,12 +143,6 @@ class ProductScreen(Screen):
         for j in range(self.n_products, self.width):
             out += (features[:, j, None] != block.features[j]) * np.float32(self.mismatch)
 
-    def floor(self, gaps: Array) -> Array:
-        return (gaps * gaps).sum(axis=0)
-
-    def axes(self, block: Block) -> Array:
-        return block.features[: self.n_axes] / -2
-
 
 class WholeScreen(ProductScreen):
     """Small whole numbers, such as pixels and counts, add up in float32 without any rounding."""
@@ -211,7 +197,7 @@ class CosineScreen(ProductScreen):
 
     def __init__(self, space: Space, blank: Array) -> None:
         super().__init__(space, blank)
-        self.numbers, self.n_axes = np.r_[self.complete, self.gappy], 0
+        self.numbers = np.r_[self.complete, self.gappy]
         self._size(len(self.numbers) + int(space.n_categories[self.one_hot].sum()) + 1)
         self.width += len(self.compared)
 
@@ -258,22 +244,15 @@ class GapScreen(Screen):
                 total, gap = np.zeros((2, chunk.stop - chunk.start, len(out)), np.float32)
                 for j, column in enumerate(self.order.tolist()):
                     np.abs(np.subtract(columns[j], queries[j, chunk], out=gap), out=gap)
-                    if j >= self.n_axes + len(self.gappy):
+                    if j >= len(self.complete) + len(self.gappy):
                         np.multiply(gap != 0, np.float32(self.shrink), out=gap)
-                    elif j >= self.n_axes:
+                    elif j >= len(self.complete):
                         gap[np.isnan(gap)] = self.penalty[column]
                     self.combine(total, gap, out=total)
                 out[:, chunk] = total.T
 
-    def floor(self, gaps: Array) -> Array:
-        return self.combine.reduce(gaps, axis=0)
 
-    def axes(self, block: Block) -> Array:
-        return block.features[: self.n_axes]
-
-
-def make_screen(space: Space, points: Array, queries: Array) -> ProductScreen | GapScreen:
-    blank = space.incomplete | np.isnan(queries.sum(axis=0))
+def make_screen(space: Space, points: Array, queries: Array, blank: Array) -> Screen:
     if space.metric in ("manhattan", "chebyshev"):
         return GapScreen(space, blank)
     if space.metric == "cosine":

@@ -48,6 +48,11 @@ class Space:
         if values.size and max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)) > _LARGEST:
             raise ValueError(f"Distances overflow with values beyond ±{_LARGEST:g}. Rescale the column.")
 
+    def blank_columns(self, queries: Array) -> Array:
+        """The columns with a missing value in the training rows or these queries, which are checked for size."""
+        self.check_size(queries)
+        return self.incomplete | np.isnan(queries.sum(axis=0))
+
     def differences(self, queries: Array, points: Array) -> Array:
         """Each column's scaled difference, for pairs of rows: (pairs, columns). NaN where one is missing."""
         gaps = queries - points

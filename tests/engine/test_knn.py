@@ -42,7 +42,7 @@ def test_same_neighbours_as_brute_force(metric, shape, n_rows, n_columns, k):
 
 
 def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
-    monkeypatch.setattr("engine.knn.search._PENDING_PAIRS", 10)
+    monkeypatch.setattr("engine.knn.tiles._PENDING_PAIRS", 10)
     X = np.tile(np.eye(100), (90, 1))
     assert (
         KNN(95, scale=None).fit(X, np.zeros(9000)).kneighbors(np.zeros((3, 100)))[1].tolist() == [list(range(95))] * 3

@@ -1,0 +1,93 @@
+"""With many columns, every row is scored: each block of queries passes over all tiles of training rows."""
+
+import numpy as np
+
+from engine.arrays import Array, gather
+from engine.knn.screens import Block, Screen, make_screen
+from engine.knn.selection import first_of_each, k_nearest, measure, rough_order
+from engine.knn.space import Space
+
+_TILE_ROWS = 4096
+_BLOCK_QUERIES = 256
+_GROUP_ROWS = 32
+_PENDING_PAIRS = 1 << 18
+_LARGEST_SCORE = np.finfo(np.float32).max
+
+
+class Tiles:
+    """The features of the training `rows`, padded to whole groups. `rows` is -1 in the padding."""
+
+    def __init__(self, space: Space, points: Array, rows: Array, queries: Array, blank: Array, k: int) -> None:
+        self.points, self.k = points, k
+        self.screen = screen = make_screen(space, points, queries, blank)
+        self.rows = np.r_[rows, np.full(-len(rows) % _GROUP_ROWS, -1)]
+        self.features = screen.training_features(points, self.rows)
+        # BLAS repacks the training rows for each block, which matters when they are wide.
+        self.block_size = _BLOCK_QUERIES * (4 if screen.width > 128 and not screen.threaded else 1)
+
+    def search(self, queries: Array) -> tuple[Array, Array]:
+        return _Scan(self.screen, self.points, queries, self.k).over(self)
+
+
+class _Scan:
+    """One block of queries on its way over the tiles.
+
+    Only the least score of each group of rows is looked at first. The k least of those, from different
+    rows, give a cutoff, and few groups hold anything below it.
+    """
+
+    def __init__(self, screen: Screen, points: Array, queries: Array, k: int) -> None:
+        self.screen, self.points, self.queries, self.k = screen, points, queries, k
+        self.block: Block = screen.block(queries)
+        self.least = np.full((len(queries), k), np.inf, np.float32)
+        self.cutoff = np.full(len(queries), _LARGEST_SCORE)
+        self.pending: list[tuple[Array, Array, Array]] = []
+
+    def over(self, tiles: Tiles) -> tuple[Array, Array]:
+        buffer = np.empty((_TILE_ROWS, len(self.queries)), np.float32)
+        for number, start in enumerate(range(0, len(tiles.rows), _TILE_ROWS), 1):
+            rows, features = tiles.rows[start : start + _TILE_ROWS], tiles.features[start : start + _TILE_ROWS]
+            scores = buffer[: len(rows)]
+            self.screen.scores(features, self.block, scores)
+            scores[(rows < 0).nonzero()[0]] = np.inf
+            self._collect(rows, scores, tighten=number & (number - 1) == 0)
+            if sum(len(pair[0]) for pair in self.pending) > _PENDING_PAIRS + self.least.size:
+                found = self._settle()[1]
+                queries, _ = np.nonzero(found >= 0)
+                self.pending = [(queries, found[found >= 0], np.full(len(queries), -np.inf, np.float32))]
+        return self._settle()
+
+    def _collect(self, rows: Array, scores: Array, *, tighten: bool) -> None:
+        size = _GROUP_ROWS
+        while size > 1 and (len(rows) % size or (len(rows) < 4 * self.k * size and not self.pending)):
+            size //= 2
+        groups = scores.reshape(size, -1)
+        minima = groups.min(axis=0).reshape(-1, len(self.queries))
+        if tighten:
+            self.least = np.sort(np.hstack([self.least, minima.T]).copy("C"), axis=1)[:, : self.k]
+            self._tighten(self.least[:, -1])
+        hits = (minima <= self.cutoff).ravel().nonzero()[0]
+        group, query = np.divmod(hits, len(self.queries))
+        members = groups.take(hits, axis=1, mode="clip")
+        near = (members <= self.cutoff.take(query)).ravel().nonzero()[0]
+        member, hit = np.divmod(near, len(hits) or 1)
+        self.pending.append((query.take(hit), rows.take(member * len(minima) + group.take(hit)), members.take(near)))
+
+    def _tighten(self, kth_score: Array) -> None:
+        cutoff = np.minimum(self.screen.cutoff(kth_score, self.block), self.cutoff)
+        self.cutoff = cutoff.astype(np.float32)
+
+    def _settle(self) -> tuple[Array, Array]:
+        """Measure the candidates exactly, and keep each query's k nearest; -1 where it has fewer so far."""
+        query, row, score = map(np.concatenate, zip(*self.pending, strict=True))
+        all_scored = np.isfinite(score).all()
+        if all_scored and self.screen.exact:
+            return k_nearest(query, row, np.sqrt(score, dtype=np.float64), len(self.queries), self.k)
+        if all_scored and len(score):
+            places, exists = first_of_each(query, len(self.queries), self.k)
+            best = score.take(rough_order(query, score.clip(0))[0].take(places, mode="clip"))
+            self._tighten(np.where(exists[:, -1], best.max(axis=1), np.inf))
+        near = (score <= gather(self.cutoff, query)).nonzero()[0]
+        query, row = gather(query, near), gather(row, near)
+        distance = measure(self.screen.space, self.points, self.queries, query, row)
+        return k_nearest(query, row, distance, len(self.queries), self.k)
