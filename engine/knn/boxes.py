@@ -3,23 +3,28 @@
 All queries of a block go down together, as (query, box) pairs.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from engine.arrays import Array, gather, slices
 from engine.knn.space import Space
 
-_LEAF_ROWS = 16
+_LEAF_ROWS = 32
 _FAN = 4
+_ROWS_PER_NEIGHBOUR = 100
 _MOST_LEAVES = 512
-_CACHED_CELLS = 1 << 15
+_CACHED_CELLS = 1 << 17
+_FLOAT32_MAX = np.finfo(np.float32).max
 _ROUNDING = 1e-14
 
 
 def suits_boxes(space: Space, n_rows: int, n_queries: int, k: int) -> bool:
     """Whether there are rows enough to halve every axis a few times, and queries enough to repay the sorting."""
     n_axes = np.count_nonzero(np.isfinite(space.unit))
-    enough = n_rows > max(4096, 16 * k << n_axes) and n_queries >= 256
-    return space.metric != "cosine" and n_axes > 0 and enough
+    enough = n_rows > 4096 and n_axes < np.log2(n_rows / (_ROWS_PER_NEIGHBOUR * k)) and n_queries >= 256
+    return bool(space.metric != "cosine" and n_axes > 0 and enough)
 
 
 def _nested_order(axes: Array, depth: int) -> Array:
@@ -36,108 +41,104 @@ def _nested_order(axes: Array, depth: int) -> Array:
 
 
 class Boxes:
-    """Each of `levels` has the corners (low, high) of the boxes in each box above: (axes, fan, boxes above).
+    """Each of `levels` has the corners (low, high) of the boxes in each box above: (boxes above, axes, fan).
 
-    The rows themselves lie the same way in `leaves`. A score is a distance, or for Euclidean its square.
+    The rows themselves lie the same way in `leaves`, so one look-up fetches all that a pair needs. A score is a
+    distance, or for Euclidean its square.
     """
 
     def __init__(self, space: Space, points: Array, rows: Array, blank: Array) -> None:
         self.space, self.columns = space, np.flatnonzero(np.isfinite(space.unit))
-        self.categorical, self.blank = space.categorical[self.columns], blank[self.columns]
+        self.categorical = np.flatnonzero(space.categorical[self.columns])
+        self.blank = np.flatnonzero(blank[self.columns])
         self.penalty = space.penalty[self.columns]
-        self.combine = np.maximum if space.metric == "chebyshev" else np.add
         depth = max(int(np.ceil(np.log2(len(rows) / _LEAF_ROWS))), 1)
-        # Boxes are filled up with copies, which stretch none of them and are infinitely far from any query.
+        # Boxes are filled up with copies, which stretch none of them. Their row is -1.
         filled = np.append(rows, rows[: -len(rows) % (1 << depth)])
         axes = self.coordinates(points.take(filled, axis=0))
-        reach = np.where(self.categorical, space.n_categories[self.columns], 1)[:, None]
-        order = _nested_order(np.nan_to_num(axes / reach, nan=-1.0), depth).T.copy()
-        self.rows, self.leaves = filled[order], axes.take(order, axis=1, mode="clip")
-        self.copies = np.where(order < len(rows), 0.0, np.inf)
-        low, high = np.fmin.reduce(self.leaves, axis=1), np.fmax.reduce(self.leaves, axis=1)
+        reach = np.maximum(space.n_categories[self.columns], 1)[:, None]
+        order = _nested_order(np.fmax(axes / reach, -1).clip(max=_FLOAT32_MAX).astype(np.float32), depth)
+        self.rows = np.where(order < len(rows), filled[order], -1)
+        low = high = axes.take(order.T, axis=1, mode="clip")
+        self.leaves = low.transpose(2, 0, 1).copy()
         self.levels: list[tuple[Array, Array]] = []
-        while (n_boxes := low.shape[1]) > 1:
+        while (n_boxes := low.shape[2]) > 1:
             shape = len(low), -1, min(n_boxes, _FAN)
-            low, high = (corner.reshape(shape).transpose(0, 2, 1).copy() for corner in (low, high))
-            self.levels.insert(0, (low, high))
-            low, high = np.fmin.reduce(low, axis=1), np.fmax.reduce(high, axis=1)
+            low = np.fmin.reduce(low, axis=1).reshape(shape).transpose(0, 2, 1).copy()
+            high = np.fmax.reduce(high, axis=1).reshape(shape).transpose(0, 2, 1).copy()
+            self.levels.insert(0, (low.transpose(2, 0, 1).copy(), high.transpose(2, 0, 1).copy()))
         # A query that needs more leaves than this is better off with the matrix product.
         self.most_leaves = min(len(rows) // (40 * len(axes)), _MOST_LEAVES)
 
     def coordinates(self, rows: Array) -> Array:
         """(axes, rows)"""
-        axes = rows.T[self.columns].copy("C")
-        axes -= self.space.low[self.columns, None]
-        axes /= self.space.unit[self.columns, None]
-        return axes
+        return np.array([(rows[:, j] - self.space.extent.low[j]) / self.space.unit[j] for j in self.columns])
 
-    def _add(self, total: Array, gaps: Array) -> None:
-        self.combine(total, np.square(gaps, out=gaps) if self.space.metric == "euclidean" else gaps, out=total)
+    def _combine(self, gaps: Array) -> Array:
+        """(pairs, axes, fan) to (pairs, fan)"""
+        if self.space.metric == "euclidean":
+            return np.einsum("ijk,ijk->ik", gaps, gaps)
+        np.abs(gaps, out=gaps)
+        return np.einsum("ijk->ik", gaps) if self.space.metric == "manhattan" else gaps.max(axis=1)
 
     def _box_scores(self, level: int, queries: Array, boxes: Array) -> Array:
-        """The least score of any row in each box inside `boxes`: (fan, pairs)."""
-        lows, highs = self.levels[level]
-        total = np.zeros((lows.shape[1], len(boxes)))
-        for j, query in enumerate(queries):
-            gaps = np.maximum(lows[j].take(boxes, axis=1, mode="clip"), query)
-            gaps -= np.minimum(highs[j].take(boxes, axis=1, mode="clip"), query)
-            if self.categorical[j] or self.blank[j]:
-                np.fmin(gaps, self.penalty[j], out=gaps)
-            self._add(total, gaps)
-        return total
+        """The least score of any row in each box inside `boxes`. `queries` is (pairs, axes, fan)."""
+        low, high = (corner.take(boxes, axis=0, mode="clip") for corner in self.levels[level])
+        gaps = np.subtract(np.maximum(low, queries, out=low), np.minimum(high, queries, out=high), out=low)
+        for j in {*self.categorical, *self.blank}:
+            np.fmin(gaps[:, j], self.penalty[j], out=gaps[:, j])
+        return self._combine(gaps)
 
     def _row_scores(self, queries: Array, leaves: Array) -> Array:
-        """(rows of a leaf, pairs)"""
-        total = self.copies.take(leaves, axis=1, mode="clip")
-        for j, query in enumerate(queries):
-            gaps = self.leaves[j].take(leaves, axis=1, mode="clip")
-            gaps -= query
-            if self.categorical[j]:
-                np.sign(gaps, out=gaps)
-            if self.blank[j]:
-                gaps[np.isnan(gaps)] = self.penalty[j]
-            self._add(total, gaps if self.space.metric == "euclidean" else np.abs(gaps, out=gaps))
-        return total
+        gaps = self.leaves.take(leaves, axis=0, mode="clip")
+        gaps -= queries
+        for j in self.categorical:
+            np.sign(gaps[:, j], out=gaps[:, j])
+        for j in self.blank:
+            np.copyto(gaps[:, j], self.penalty[j], where=np.isnan(gaps[:, j]))
+        return self._combine(gaps)
 
     def _cutoffs(self, queries: Array, k: int) -> Array:
         """A score that no true neighbour exceeds: the kth least in one box near the query, and room for rounding."""
-        box, n_leaves = np.zeros(queries.shape[1], np.intp), self.rows.shape[1]
+        box, (n_leaves, leaf_rows) = np.zeros(len(queries), np.intp), self.rows.shape
+        # The more axes, the more of a box lies at its edges.
+        enough = k * max(3, 2 ** (queries.shape[1] - 1))
         for level, (lows, _) in enumerate(self.levels):
-            if n_leaves // lows.shape[1] * len(self.rows) < 3 * k:
+            if n_leaves // (fan := lows.shape[2]) * leaf_rows < enough:
                 break
-            box = box * lows.shape[1] + self._box_scores(level, queries, box).argmin(axis=0)
-            n_leaves //= lows.shape[1]
-        leaves = box * n_leaves + np.arange(n_leaves)[:, None]
-        scores = self._row_scores(np.tile(queries, n_leaves), leaves.ravel()).reshape(-1, len(box)).T.copy()
+            box = box * fan + self._box_scores(level, queries.repeat(fan, axis=2), box).argmin(axis=1)
+            n_leaves //= fan
+        fanned = queries.repeat(leaf_rows, axis=2)
+        scores = np.hstack([self._row_scores(fanned, box * n_leaves + leaf) for leaf in range(n_leaves)])
+        scores[self.rows.reshape(-1, scores.shape[1]).take(box, axis=0) < 0] = np.inf
         scores.partition(k - 1, axis=1)
         power = 2 if self.space.metric == "euclidean" else 1
-        radius = scores[:, k - 1] ** (1 / power)
-        return (radius + _ROUNDING * len(queries) * (radius + np.nansum(np.abs(queries), axis=0)) + 1e-150) ** power
+        radius, size = scores[:, k - 1] ** (1 / power), np.nansum(np.abs(queries), axis=(1, 2))
+        return (radius + _ROUNDING * queries.shape[1] * (radius + size) + 1e-150) ** power
 
     def candidates(self, block: Array, k: int) -> tuple[Array, Array]:
         """(query, row) pairs with all true neighbours among them. A query that opens too many boxes has none."""
-        queries = self.coordinates(block)
+        queries = self.coordinates(block).T[:, :, None].copy()
         cutoff = self._cutoffs(queries, k)
+
+        def opened(
+            query: Array, box: Array, scores_of: Callable[[Array, Array], Array], fan: int
+        ) -> tuple[Array, Array]:
+            """Each pair becomes the pairs of those things in its box that score low enough."""
+            fanned, limit = queries.repeat(fan, axis=2), cutoff[:, None].repeat(fan, axis=1)
+            near = np.empty((len(query), fan), bool)
+            for part in slices(len(query), _CACHED_CELLS // fanned[0].size):
+                scores = scores_of(fanned.take(query[part], axis=0, mode="clip"), box[part])
+                np.less_equal(scores, limit.take(query[part], axis=0, mode="clip"), out=near[part])
+            found = near.ravel().nonzero()[0]
+            pair = found // fan
+            return gather(query, pair), found + (gather(box, pair) - pair) * fan
+
         query, box = np.arange(len(block)), np.zeros(len(block), np.intp)
-        for level in range(len(self.levels)):
-            scores = self._box_scores(level, queries.take(query, axis=1, mode="clip"), box)
-            inner, pair = _marked(scores <= gather(cutoff, query))
-            query, box = gather(query, pair), gather(box, pair) * len(scores) + inner
+        for level, (lows, _) in enumerate(self.levels):
+            query, box = opened(query, box, partial(self._box_scores, level), lows.shape[2])
             if (crowded := np.bincount(query, minlength=1) > self.most_leaves).any():
                 query, box = query[kept := ~crowded[query]], box[kept]
-        found = [(query[:0], query[:0])]
-        for part in slices(len(query), _CACHED_CELLS // len(self.rows)):
-            scores = self._row_scores(queries.take(query[part], axis=1, mode="clip"), box[part])
-            inner, pair = _marked(scores <= gather(cutoff, query[part]).clip(max=np.finfo(float).max))
-            found.append(
-                (gather(query[part], pair), gather(self.rows.ravel(), inner * self.rows.shape[1] + box[part][pair]))
-            )
-        query, row = map(np.concatenate, zip(*found, strict=True))
-        return query, row
-
-
-def _marked(mask: Array) -> tuple[Array, Array]:
-    """`mask.nonzero()`, which is several times slower on two axes than on one."""
-    flat = mask.ravel().nonzero()[0]
-    first = flat // max(mask.shape[1], 1)
-    return first, flat - first * mask.shape[1]
+        query, place = opened(query, box, self._row_scores, self.rows.shape[1])
+        row = gather(self.rows.ravel(), place)
+        return query[row >= 0], row[row >= 0]

@@ -10,13 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, map_threads, slices
-from engine.knn.space import Space
+from engine.knn.space import THREADED_CELLS, Extent, Space
 
 _ROUNDOFF = 2.0**-23
 _FAR = 1e15
 _HALF_FLOAT = 2.0**12
 _ONE_HOT_LIMIT = 24
-_CHUNK_CELLS = 1 << 17
+_CHUNK_CELLS = 1 << 16
+_MOST_THREADED_PRODUCTS = 104
+_STACK = 32
+_ONE_CORE_PRODUCT = (1 << 19) - 1
+"""The most multiplications that OpenBLAS leaves on one core."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Screen:
     drift: float
     threaded = True
     """Whether blocks are best searched side by side; wide products use every core already."""
+    block_size = 256
     exact = False
     """Whether scores have no error at all, so that no candidate needs measuring again."""
 
@@ -44,10 +49,10 @@ class Screen:
         self.gappy = np.flatnonzero(counts & ~space.categorical & blank)
         self.categories = np.flatnonzero(counts & space.categorical)
         # Centred and shrunk to about 1, values lose the least to float32 and cannot overflow it.
-        reach = np.where(space.categorical, counts, (space.high - space.low) / space.unit).max()
+        reach = np.where(space.categorical, counts, (space.extent.high - space.extent.low) / space.unit).max()
         self.shrink = 2.0 ** -np.clip(np.ceil(np.log2(reach or 1)), -400, None)
         self.shrink = 1.0 if 2.0**-20 < self.shrink < 2.0**20 else self.shrink
-        self.centre, self.factor = space.low / 2 + space.high / 2, self.shrink / space.unit
+        self.centre, self.factor = space.extent.low / 2 + space.extent.high / 2, self.shrink / space.unit
         self.scaled = bool((self.factor[counts] != 1).any())
         self.penalty = space.penalty * self.shrink
 
@@ -66,7 +71,9 @@ class Screen:
                 some = rows.take(order[chunk], axis=0, mode="clip")
             np.concatenate(parts(some), axis=1, out=features[chunk])
 
-        map_threads(fill, slices(len(features), _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > 1 << 19)
+        map_threads(
+            fill, slices(len(features), _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > THREADED_CELLS
+        )
         return features
 
     def training_features(self, points: Array, order: Array) -> Array:
@@ -103,7 +110,9 @@ class ProductScreen(Screen):
 
     def _size(self, n_products: int) -> None:
         self.n_products, self.width = n_products, n_products + len(self.compared)
-        self.threaded = n_products <= 48
+        self.threaded = n_products <= _MOST_THREADED_PRODUCTS
+        # BLAS repacks the training rows for each block, which matters when they are wide.
+        self.block_size = min(_ONE_CORE_PRODUCT // (_STACK * n_products) // 8 * 8, 256) if self.threaded else 1024
         self.roundoff = (self.width + 8) * _ROUNDOFF
         self.drift = min(2 * self.roundoff, 0.5)
 
@@ -135,7 +144,7 @@ class ProductScreen(Screen):
 
     def _multiply(self, features: Array, block: Block, out: Array) -> None:
         """BLAS keeps a small product on one core, which leaves the others to the threads of the search."""
-        n, stack = self.n_products, 32 if self.threaded and len(out) % 32 == 0 else len(out)
+        n, stack = self.n_products, _STACK if self.threaded else len(out)
         np.matmul(features[:, :n].reshape(-1, stack, n), block.features[:n], out=out.reshape(-1, stack, out.shape[1]))
 
     def scores(self, features: Array, block: Block, out: Array) -> None:
@@ -154,17 +163,17 @@ class WholeScreen(ProductScreen):
         self.centre, self.roundoff, self.drift = np.floor(self.centre).astype(np.float32), 0.0, 0.0
 
     @staticmethod
-    def suits(space: Space, points: Array, queries: Array) -> bool:
+    def suits(space: Space, points: Array, queries: Array, extent: Extent) -> bool:
         def whole(rows: Array) -> bool:
             return bool((rows == np.rint(rows)).all())
 
         if space.categorical.any() or (space.unit != 1).any() or not (whole(points[:8]) and whole(queries[:8])):
             return False
-        low, high = np.minimum(space.low, queries.min(axis=0)), np.maximum(space.high, queries.max(axis=0))
+        low, high = extent.low, extent.high
         if not max(4 * ((high - low) ** 2).sum(), high.max(), -low.min()) < 2**24:
             return False
         chunks = [rows[part] for rows in (points, queries) for part in slices(len(rows), _CHUNK_CELLS // rows.shape[1])]
-        return all(map_threads(whole, chunks, threaded=len(chunks) > 4))
+        return all(map_threads(whole, chunks, threaded=points.size > THREADED_CELLS))
 
     def _training_parts(self, rows: Array) -> list[Array]:
         x = rows.astype(np.float32)
@@ -177,19 +186,20 @@ class WholeScreen(ProductScreen):
 
     def scores(self, features: Array, block: Block, out: Array) -> None:
         """Products as small as those of bitmaps need only half of a float's digits, so two queries can share one."""
-        x_length, q_length = features[:, -2:-1], block.features[-1]
-        if self.width < 256 or x_length.max() * q_length.max() >= (_HALF_FLOAT / 2) ** 2:
+        farthest = (np.sqrt(features[:, -2].max()) + np.sqrt(block.features[-1].max())) ** 2
+        if self.threaded or farthest >= _HALF_FLOAT - 2:
             super().scores(features, block, out)
             return
-        q, half = block.features[:-2], (out.shape[1] + 1) // 2
-        paired = q[:, :half].copy("K")
-        paired[:, : out.shape[1] - half] += q[:, half:] * _HALF_FLOAT
-        both = features[:, :-2] @ paired
-        upper = np.rint(both / (2 * _HALF_FLOAT)) * 2
-        np.subtract(both, upper * _HALF_FLOAT, out=out[:, :half])
-        out[:, half:] = upper[:, : out.shape[1] - half]
-        out += x_length
-        out += q_length
+        half = (out.shape[1] + 1) // 2
+        paired = block.features[:, :half].copy("K")
+        paired[:, : out.shape[1] - half] += block.features[:, half:] * _HALF_FLOAT
+        np.matmul(features, paired, out=out[:, :half])
+        for part in slices(len(out), _CHUNK_CELLS // half):
+            lower = out[part, :half]
+            upper = np.floor(lower / _HALF_FLOAT)
+            out[part, half:] = upper[:, : out.shape[1] - half]
+            upper *= _HALF_FLOAT
+            lower -= upper
 
 
 class CosineScreen(ProductScreen):
@@ -240,7 +250,7 @@ class GapScreen(Screen):
         columns, queries = np.ascontiguousarray(features.T), block.features[:, :, None]
         with np.errstate():
             np.setbufsize(256)  # NumPy would copy a broadcast value into a buffer, at four times the cost.
-            for chunk in slices(out.shape[1], 2 * _CHUNK_CELLS // len(out)):
+            for chunk in slices(out.shape[1], 4 * _CHUNK_CELLS // len(out)):
                 total, gap = np.zeros((2, chunk.stop - chunk.start, len(out)), np.float32)
                 for j, column in enumerate(self.order.tolist()):
                     np.abs(np.subtract(columns[j], queries[j, chunk], out=gap), out=gap)
@@ -252,9 +262,11 @@ class GapScreen(Screen):
                 out[:, chunk] = total.T
 
 
-def make_screen(space: Space, points: Array, queries: Array, blank: Array) -> Screen:
+def make_screen(space: Space, points: Array, queries: Array, extent: Extent) -> Screen:
+    """`extent` covers the training `points` and the `queries`."""
+    blank = extent.blank
     if space.metric in ("manhattan", "chebyshev"):
         return GapScreen(space, blank)
     if space.metric == "cosine":
         return CosineScreen(space, blank)
-    return (WholeScreen if WholeScreen.suits(space, points, queries) else ProductScreen)(space, blank)
+    return (WholeScreen if WholeScreen.suits(space, points, queries, extent) else ProductScreen)(space, blank)

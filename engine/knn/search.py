@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import THREADS, Array, Progress, map_threads, run_starts, slices
 from engine.knn.boxes import Boxes, suits_boxes
 from engine.knn.selection import k_nearest, measure
-from engine.knn.space import Space
+from engine.knn.space import Extent, Space
 from engine.knn.tiles import Tiles
 
 _BOX_QUERIES = 2048
@@ -23,7 +23,7 @@ def nearest(
     distances, rows = np.empty((len(queries), k)), np.full((len(queries), k), -1)
     if not len(queries):
         return distances, rows
-    blank = space.blank_columns(queries)
+    extent = space.extent.joined(Extent.of(queries))
     searched = _without_surplus_copies(points, k)
 
     def run(search: Callable[[Array], tuple[Array, Array]], waiting: Array, size: int, *, threaded: bool) -> None:
@@ -31,6 +31,9 @@ def nearest(
             block = waiting[part]
             distances[block], rows[block] = search(queries[part] if whole else queries.take(block, axis=0))
 
+        if threaded and len(waiting) > size:
+            # As many blocks for each thread.
+            size = -(-len(waiting) // (THREADS * -(-len(waiting) // (THREADS * size))))
         whole, blocks = len(waiting) == len(queries), slices(len(waiting), size)
         for part in slices(len(blocks), 32 if progress else len(blocks)):
             map_threads(fill, blocks[part], threaded=threaded)
@@ -41,7 +44,7 @@ def nearest(
         return np.flatnonzero(rows[:, -1] < 0)
 
     if suits_boxes(space, len(searched), len(queries), k):
-        boxes = Boxes(space, points, searched, blank)
+        boxes = Boxes(space, points, searched, extent.blank)
 
         def in_boxes(block: Array) -> tuple[Array, Array]:
             query, row = boxes.candidates(block, k)
@@ -54,8 +57,8 @@ def nearest(
                 in_boxes, unanswered(), min(_BOX_QUERIES * 10 // max(k, 10), len(queries) // THREADS) + 1, threaded=True
             )
     if len(waiting := unanswered()):
-        tiles = Tiles(space, points, searched, queries, blank, k)
-        run(tiles.search, waiting, tiles.block_size, threaded=tiles.screen.threaded)
+        tiles = Tiles(space, points, searched, queries, extent, k)
+        run(tiles.search, waiting, tiles.screen.block_size, threaded=tiles.screen.threaded)
     return distances, rows
 
 

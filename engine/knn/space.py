@@ -2,15 +2,47 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Array, ratio
+from engine.arrays import Array, map_threads, ratio
 from engine.encoding import Column
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine")
 SCALES = ("minmax", "standard", None)
+THREADED_CELLS = 1 << 22
+"""A single pass over fewer values than this is quicker on one core."""
 _LARGEST = 1e150
+_LONG_ROW = 1024
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Each column's least and greatest known value (0 if it has none), and whether any is missing."""
+
+    low: Array
+    high: Array
+    blank: Array
+
+    @classmethod
+    def of(cls, rows: Array) -> "Extent":
+        def down(extreme: np.ufunc) -> Array:
+            # NumPy is slow down a few columns, so short rows are laid end to end first.
+            together = max(min(_LONG_ROW // rows.shape[1], len(rows)), 1)
+            most = len(rows) - len(rows) % together
+            some = extreme.reduce(rows[:most].reshape(-1, together * rows.shape[1]), axis=0)
+            return extreme.reduce(np.vstack([some.reshape(together, -1), rows[most:]]), axis=0)
+
+        low, high = map_threads(down, (np.minimum, np.maximum), threaded=rows.size > THREADED_CELLS)
+        if (blank := np.isnan(low)).any():
+            low, high = np.nan_to_num(down(np.fmin)), np.nan_to_num(down(np.fmax))
+        if max(high.max(), -low.min()) > _LARGEST:
+            raise ValueError(f"Distances overflow with values beyond ±{_LARGEST:g}. Rescale the column.")
+        return cls(low, high, blank)
+
+    def joined(self, other: "Extent") -> "Extent":
+        return Extent(np.minimum(self.low, other.low), np.maximum(self.high, other.high), self.blank | other.blank)
 
 
 class Space:
@@ -25,12 +57,8 @@ class Space:
         self.metric = metric
         self.n_categories = np.array([len(column.categories) for column in columns])
         self.categorical = np.array([column.kind == "category" for column in columns])
-        low, high = points.min(axis=0), points.max(axis=0)
-        self.incomplete = np.isnan(low)
-        if self.incomplete.any():
-            low, high = (np.nan_to_num(extreme.reduce(points, axis=0)) for extreme in (np.fmin, np.fmax))
-        self.check_size(np.r_[low, high])
-        self.low, self.high = low, high
+        self.extent = Extent.of(points)
+        low, high = self.extent.low, self.extent.high
         varies = high > low
         self.origin, self.unit, self.penalty = np.zeros(len(low)), np.ones(len(low)), high - low
         if scale == "minmax":
@@ -42,16 +70,6 @@ class Space:
         self.unit = np.where(scaled & ~(varies & (self.unit > 0)), np.inf, np.where(self.categorical, 1, self.unit))
         self.penalty = np.where(scaled, varies, self.penalty)
         self._plain = not self.categorical.any() and bool((self.unit == 1).all())
-
-    @staticmethod
-    def check_size(values: Array) -> None:
-        if values.size and max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)) > _LARGEST:
-            raise ValueError(f"Distances overflow with values beyond ±{_LARGEST:g}. Rescale the column.")
-
-    def blank_columns(self, queries: Array) -> Array:
-        """The columns with a missing value in the training rows or these queries, which are checked for size."""
-        self.check_size(queries)
-        return self.incomplete | np.isnan(queries.sum(axis=0))
 
     def differences(self, queries: Array, points: Array) -> Array:
         """Each column's scaled difference, for pairs of rows: (pairs, columns). NaN where one is missing."""

@@ -5,10 +5,9 @@ import numpy as np
 from engine.arrays import Array, gather
 from engine.knn.screens import Block, Screen, make_screen
 from engine.knn.selection import first_of_each, k_nearest, measure, rough_order
-from engine.knn.space import Space
+from engine.knn.space import Extent, Space
 
 _TILE_ROWS = 4096
-_BLOCK_QUERIES = 256
 _GROUP_ROWS = 32
 _PENDING_PAIRS = 1 << 18
 _LARGEST_SCORE = np.finfo(np.float32).max
@@ -17,13 +16,11 @@ _LARGEST_SCORE = np.finfo(np.float32).max
 class Tiles:
     """The features of the training `rows`, padded to whole groups. `rows` is -1 in the padding."""
 
-    def __init__(self, space: Space, points: Array, rows: Array, queries: Array, blank: Array, k: int) -> None:
+    def __init__(self, space: Space, points: Array, rows: Array, queries: Array, extent: Extent, k: int) -> None:
         self.points, self.k = points, k
-        self.screen = screen = make_screen(space, points, queries, blank)
+        self.screen = screen = make_screen(space, points, queries, extent)
         self.rows = np.r_[rows, np.full(-len(rows) % _GROUP_ROWS, -1)]
         self.features = screen.training_features(points, self.rows)
-        # BLAS repacks the training rows for each block, which matters when they are wide.
-        self.block_size = _BLOCK_QUERIES * (4 if screen.width > 128 and not screen.threaded else 1)
 
     def search(self, queries: Array) -> tuple[Array, Array]:
         return _Scan(self.screen, self.points, queries, self.k).over(self)

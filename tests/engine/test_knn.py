@@ -7,6 +7,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from engine import KNN
 from engine.drawing import strokes_to_image
+from engine.knn.boxes import Boxes
+from engine.knn.selection import k_nearest
 from tests.tables import random_table, sample
 
 METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
@@ -152,3 +154,43 @@ def test_drawn_digits_are_recognised_at_both_sizes(tutorials, digit):
     for X, y, side in ((*sample("digits"), 8), (large.iloc[:, :-1], large.iloc[:, -1], 32)):
         image = strokes_to_image(STROKES[digit], X.to_numpy(float).reshape(-1, side, side))
         assert KNN(scale=None).fit(X, y).predict(image.reshape(1, -1)).tolist() == [digit]
+
+
+@pytest.mark.parametrize("metric", METRICS[:3])
+@pytest.mark.parametrize("scale", ["minmax", None])
+@pytest.mark.parametrize("missing", [0, 0.05])
+def test_boxes_find_what_tiles_find(monkeypatch, metric, scale, missing):
+    columns = ["smooth", "tied", "colour"]
+    X, y = random_table(0, 12_000, missing)
+    queries = random_table(2, 600, missing)[0][columns].replace({"colour": {"red": "unseen"}})
+    queries.loc[:20, "smooth"] *= 1e6
+    model = KNN(5, metric, scale).fit(X[columns], y)
+    answered, candidates = [], Boxes.candidates
+
+    def counted(*arguments):
+        query, row = candidates(*arguments)
+        answered.append(len(set(query)))
+        return query, row
+
+    monkeypatch.setattr(Boxes, "candidates", counted)
+    in_boxes = model.kneighbors(queries)
+    assert sum(answered) > 50
+    monkeypatch.setattr("engine.knn.search.suits_boxes", lambda *_: False)
+    np.testing.assert_array_equal(in_boxes, model.kneighbors(queries))
+
+
+def test_distances_that_differ_in_the_last_bit_keep_their_order():
+    rng = np.random.default_rng(0)
+    query, row = np.arange(3000) % 30, rng.permutation(3000)
+    distance = 1 + rng.integers(0, 40, 3000) * np.finfo(float).eps
+    order = np.lexsort((row, distance, query)).reshape(30, -1)[:, :7]
+    np.testing.assert_array_equal(k_nearest(query, row, distance, 30, 7), (distance[order], row[order]))
+
+
+@pytest.mark.parametrize("density", [0.3, 0.95])
+def test_bitmaps_that_share_a_product(density):
+    X, queries = np.split((np.random.default_rng(0).random((501, 1000)) < density).astype(float), [400])
+    everything = pairwise_distances(queries, X, metric="sqeuclidean")
+    distances, rows = KNN(4, scale=None).fit(X, np.zeros(400)).kneighbors(queries)
+    np.testing.assert_array_equal(rows, np.argsort(everything, kind="stable")[:, :4])
+    np.testing.assert_array_equal(distances, np.sqrt(np.sort(everything)[:, :4]))
