@@ -24,6 +24,8 @@ def nearest(
     if not len(queries):
         return distances, rows
     extent = space.extent.joined(Extent.of(queries))
+    if len(queries) == 1 and space.metric != "cosine":
+        return _nearest_to_one(space, points, queries, k)
     searched = _without_surplus_copies(points, k)
 
     def run(search: Callable[[Array], tuple[Array, Array]], waiting: Array, size: int, *, threaded: bool) -> None:
@@ -60,6 +62,15 @@ def nearest(
         tiles = Tiles(space, points, searched, queries, extent, k)
         run(tiles.search, waiting, tiles.screen.block_size, threaded=tiles.screen.threaded)
     return distances, rows
+
+
+def _nearest_to_one(space: Space, points: Array, query: Array, k: int) -> tuple[Array, Array]:
+    """For a single query, measuring every row is quicker than preparing them for a screen."""
+    parts = [points[part] for part in slices(len(points), _CACHED_CELLS // points.shape[1])]
+    repeated = query.repeat(max(map(len, parts)), axis=0)
+    distances = np.concatenate([space.distances(repeated[: len(part)], part) for part in parts])
+    rows = np.flatnonzero(distances <= np.partition(distances, k - 1)[k - 1])
+    return k_nearest(np.zeros_like(rows), rows, distances[rows], 1, k)
 
 
 def _without_surplus_copies(points: Array, k: int) -> Array:

@@ -194,3 +194,11 @@ def test_bitmaps_that_share_a_product(density):
     distances, rows = KNN(4, scale=None).fit(X, np.zeros(400)).kneighbors(queries)
     np.testing.assert_array_equal(rows, np.argsort(everything, kind="stable")[:, :4])
     np.testing.assert_array_equal(distances, np.sqrt(np.sort(everything)[:, :4]))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_one_query_alone_gets_the_same_neighbours(metric):
+    X, y = random_table(1, 500)
+    model = KNN(8, metric).fit(X[["tied", "rounded", "shop"]], y)
+    alone = [model.kneighbors(X[i : i + 1]) for i in range(10)]
+    np.testing.assert_array_equal(np.concatenate(alone, axis=1), model.kneighbors(X[:10]))
