@@ -50,16 +50,20 @@ def move_k(user, selector):
     )
 
 
+def tour(user):
+    """{page: (milliseconds, bytes received)} on opening each page in turn."""
+    found = {}
+    for title in [*list(PAGES.values())[1:], "Data"]:
+        user.received = 0
+        link = user.page.get_by_role("link", name=title, exact=True)
+        found[title] = latency(user, LANDMARKS[title], link.click), user.received
+    return found
+
+
 def measure(user, leaf_sizes):
-    page, times, received = user.page, {}, []
-    titles = [*list(PAGES.values())[1:], "Data"]
-    for visit in ("First paint", "Return to"):
-        for title in titles:
-            user.received = 0
-            times[f"{visit} {title}"] = latency(
-                user, LANDMARKS[title], page.get_by_role("link", name=title, exact=True).click
-            )
-            received.append(user.received)
+    page, first, returns = user.page, tour(user), [tour(user) for _ in range(5)]
+    times = {f"First paint {title}": time for title, (time, _) in first.items()}
+    times |= {f"Return to {title}": median(visit[title][0] for visit in returns) for title in first}
     times["Move k"] = move_k(user.go("Neighbours"), ".shapelayer path")
     user.go("Cuts")
     cut = page.get_by_role("slider", name="Cut 2")
@@ -78,7 +82,7 @@ def measure(user, leaf_sizes):
 
     times["Change the confidence"] = median(retype("Pruning confidence", value) for value in ("0.1", "0.02", "0.4"))
     times["Retrain the tree"] = median(retype("Fewest rows per leaf", value) for value in leaf_sizes)
-    return times, max(received)
+    return times, max(received for _, received in first.values())
 
 
 def visitor(browser, address):

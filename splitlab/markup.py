@@ -43,6 +43,15 @@ def legend(labels: Iterable[object], colours: Sequence[str]) -> str:
     return f'<div class="splitlab-legend">{"".join(items)}</div>'
 
 
+def bars(labels: Iterable[object], values: Sequence[float], colours: Sequence[str], number_format: str = ",") -> str:
+    rows = (
+        f'<dt>{escape(label)}</dt><dd><i style="width:{0.75 * value / max(values):.1%};background:{colour}"></i>'
+        f"{value:{number_format}}</dd>"
+        for label, value, colour in zip(labels, values, colours, strict=True)
+    )
+    return f'<dl class="splitlab-bars">{"".join(rows)}</dl>'
+
+
 def figures(items: Iterable[tuple[str, str, str]]) -> str:
     """A row of (name, value, remark)."""
     cells = (

@@ -9,7 +9,7 @@ from engine.distributions import histogram, quantiles
 from engine.encoding import Column
 from engine.evaluation.splits import sample
 from splitlab.charts.figure import Spec, axis, figure, named_axis, plain
-from splitlab.palette import ACCENT, colour
+from splitlab.palette import colour
 from splitlab.profile import Profile
 
 VIOLIN_POINTS = 200
@@ -18,9 +18,9 @@ SCATTER_POINTS = 2000
 _HEIGHT = 250
 
 
-def on_scale(column: Column, values: Array | list[float]) -> list:
-    """Plotly counts dates in milliseconds."""
-    return (np.asarray(values) * (1000 if column.kind == "date" else 1)).tolist()
+def on_scale(column: Column, values: Array | list[float]) -> Array:
+    """Plotly counts dates in milliseconds. It copies and sends an array whole, but a list item by item."""
+    return np.asarray(values) * (1000 if column.kind == "date" else 1)
 
 
 def scale_axis(column: Column, title: str | None = None) -> Spec:
@@ -49,7 +49,7 @@ def violins(profile: Profile, name: str) -> go.Figure:
     return figure(traces, _HEIGHT, named_axis(classes), scale_axis(column))
 
 
-def _stacked(profile: Profile, places: list, counts: Array, **trace: object) -> list[Spec]:
+def _stacked(profile: Profile, places: Array, counts: Array, **trace: object) -> list[Spec]:
     return [
         {"type": "bar", "x": places, "y": row, "name": plain(label), "marker": {"color": colour(index)}, **trace}
         for index, (label, row) in enumerate(zip(profile.dataset.classes, counts.tolist(), strict=True))
@@ -69,30 +69,8 @@ def category_bars(profile: Profile, name: str) -> go.Figure:
         common, rare = np.split(np.argsort(-counts.sum(axis=0), kind="stable"), [MOST_CATEGORIES - 1])
         names = [*(names[code] for code in common), f"({len(rare)} others)"]
         counts = np.column_stack([counts[:, common], counts[:, rare].sum(axis=1)])
-    traces = _stacked(profile, list(range(len(names))), counts, hoverinfo="y+name")
+    traces = _stacked(profile, np.arange(len(names)), counts, hoverinfo="y+name")
     return figure(traces, _HEIGHT, named_axis(names, name), axis("rows"), barmode="stack")
-
-
-def bars(
-    labels: list, values: list[float], title: str, colours: list[str] | None = None, number_format: str = ","
-) -> go.Figure:
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "y": list(range(len(labels))),
-        "x": values,
-        "hoverinfo": "skip",
-        "marker": {"color": colours or ACCENT},
-        "text": [format(value, number_format) for value in values],
-        "textposition": "outside",
-        "cliponaxis": False,
-    }
-    return figure(
-        [trace],
-        min(60 + 26 * len(labels), 900),
-        axis(title, tickformat=number_format, range=[0, 1.25 * max(values)]),
-        named_axis(labels, autorange="reversed"),
-    )
 
 
 def class_points(profile: Profile, across: str, up: str, size: float = 6) -> list[Spec]:

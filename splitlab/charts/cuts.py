@@ -3,6 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from engine.arrays import Array
 from engine.cuts.analysis import grid, impurity_curve, impurity_landscape
 from splitlab.charts.columns import on_scale, scale_axis
 from splitlab.charts.figure import Spec, axis, figure
@@ -13,7 +14,7 @@ CURVE_PLACES = 500
 LANDSCAPE_PLACES = 100
 
 
-def _marker(x: list, y: list, name: str, symbol: str, colour: str) -> Spec:
+def _marker(x: Array, y: Array, name: str, symbol: str, colour: str) -> Spec:
     style = {"symbol": symbol, "size": 13, "color": colour, "line": {"color": "white", "width": 1}}
     return {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": name, "marker": style}
 
@@ -41,7 +42,7 @@ def curve(profile: Profile, name: str, moving: int) -> go.Figure:
             "name": "Optimum",
             "line": {"color": "#009e73", "dash": "dot"},
         },
-        _marker(on_scale(column, [cuts.points[moving]]), [cuts.impurity], "Now", "circle", "#d55e00"),
+        _marker(on_scale(column, [cuts.points[moving]]), np.array([cuts.impurity]), "Now", "circle", "#d55e00"),
     ]
     return figure(traces, 320, scale_axis(column, f"cut {moving + 1}"), axis(criterion.capitalize()), legend=True)
 

@@ -17,7 +17,7 @@ def plain(text: object, at_most: int = 200) -> str:
 
 
 def axis(title: object = "", **options: Any) -> Spec:
-    return {"title": {"text": plain(title, 50)}, "automargin": True, **options}
+    return {"automargin": True, **options} | ({"title": {"text": plain(title, 50)}} if title else {})
 
 
 def named_axis(labels: Iterable[object], title: object = "", **options: Any) -> Spec:
@@ -41,7 +41,10 @@ def figure(traces: list[Spec], height: int, x: Spec, y: Spec, *, legend: bool = 
         "yaxis": y,
         "showlegend": legend,
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0},
-        "margin": {"l": 8, "r": 8, "t": 30 if legend else 10, "b": 8},
+        # Room for ordinary ticks and titles. Where they need more, plotly draws the whole figure a second time.
+        "margin": {"l": 86, "r": 16, "t": 42 if legend else 10, "b": 64 if "title" in x else 36},
+        # Every colour is given, and Streamlit adds its theme in the browser.
+        "template": {"layout": {}},
         "dragmode": False,
     } | layout
     # Checking every property takes plotly longer than all the rest of a page.

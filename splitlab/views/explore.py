@@ -34,18 +34,15 @@ def distributions(profile: Profile) -> None:
             else ""
         )
     class_legend(profile)
-    for start in range(0, len(names), 2):
-        for name, cell in zip(names[start : start + 2], st.columns(2), strict=False):
-            with cell:
-                if name not in dataset.numeric:
-                    widgets.chart(charts.category_bars(profile, name), key=f"bars.{name}")
-                elif not len(profile.ordered(name).values):
-                    widgets.remark(f"{name} is always missing.")
-                else:
-                    widgets.chart(
-                        (charts.violins if style == "Violins" else charts.histograms)(profile, name),
-                        key=f"shape.{name}",
-                    )
+    with st.container(key="distributions"):
+        for name in names:
+            if name not in dataset.numeric:
+                widgets.chart(charts.category_bars(profile, name), key=f"bars.{name}")
+            elif not len(profile.ordered(name).values):
+                widgets.remark(f"{name} is always missing.")
+            else:
+                shape = charts.violins if style == "Violins" else charts.histograms
+                widgets.chart(shape(profile, name), key=f"shape.{name}")
     if style == "Violins" and profile.class_counts().max() > charts.VIOLIN_POINTS:
         st.caption(f"A violin is drawn from {charts.VIOLIN_POINTS} evenly spaced quantiles of its class's rows.")
 
@@ -105,7 +102,7 @@ def gallery(profile: Profile) -> None:
 def ranking(profile: Profile) -> None:
     by = widgets.choice(widgets.switch, "Columns ranked by", "ranking", list(_RANKINGS), format_func=_RANKINGS.get)
     ranked = profile.ranking().sort_values(by, ascending=by == "gini", kind="stable").head(_LISTED_COLUMNS)
-    with st.container(height=250 if len(ranked) > 7 else "content", border=False):
+    with st.container(height=250 if len(ranked) > 7 else "content", border=False, key="ranking"):
         widgets.table(
             ["Column", *_RANKINGS.values()],
             [
@@ -122,5 +119,5 @@ def ranking(profile: Profile) -> None:
 
 def class_balance(profile: Profile) -> None:
     classes = profile.dataset.classes
-    st.markdown("Class balance")
-    widgets.chart(charts.bars(list(classes), profile.class_counts().tolist(), "training rows", class_colours(classes)))
+    st.markdown("Class balance of the training rows")
+    st.html(markup.bars(classes, profile.class_counts().tolist(), class_colours(classes)))

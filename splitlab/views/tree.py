@@ -14,10 +14,9 @@ from engine.tree.worked import worked_solution
 from engine.wording import show_weight
 from splitlab import markup, widgets
 from splitlab.charts import models as charts
-from splitlab.charts.columns import bars
 from splitlab.components import tree_viewer
 from splitlab.lab import Lab
-from splitlab.palette import class_colours
+from splitlab.palette import ACCENT, class_colours
 from splitlab.problems import counted
 from splitlab.session import session
 from splitlab.setups import CRITERION_NAMES, is_hand_tuned
@@ -197,9 +196,8 @@ def importance(model: TreeModel) -> None:
         else "The tree tests no column."
     )
     if order:
-        widgets.chart(
-            bars([model.columns_[j].name for j in order], shares[order].tolist(), "importance", number_format=".1%")
-        )
+        names = [model.columns_[j].name for j in order]
+        st.html(markup.bars(names, shares[order].tolist(), [ACCENT] * len(order), ".1%"))
 
 
 def exports(lab: Lab, model: C45 | ID3) -> None:

@@ -15,7 +15,7 @@ from splitlab.session import session
 _MOST_FIELDS = 30
 
 
-def typed_row(lab: Lab, model: Classifier, per_line: int = 2) -> pd.DataFrame:
+def typed_row(lab: Lab, model: Classifier) -> pd.DataFrame:
     """It starts as the first test row, if the table has the model's columns. An empty field is a missing value."""
     columns, dataset = model.columns_, lab.dataset
     example = (dataset.test if len(dataset.test) else dataset.train).X.iloc[:1]
@@ -55,10 +55,9 @@ def typed_row(lab: Lab, model: Classifier, per_line: int = 2) -> pd.DataFrame:
         name = widgets.choice(st.selectbox, f"Change one of the {len(columns):,} columns", "row column", list(texts))
         field(columns[list(texts).index(name)])
     else:
-        for start in range(0, len(columns), per_line):
-            for column, cell in zip(columns[start : start + per_line], st.columns(per_line), strict=False):
-                with cell:
-                    field(column)
+        with st.container(key="typed-row"):
+            for column in columns:
+                field(column)
     return pd.DataFrame([{column.name: _value(column, texts[column.name].strip()) for column in columns}])
 
 
