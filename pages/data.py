@@ -9,18 +9,15 @@ from splitlab.views.scores import cautions
 with page("data", "Choose a table") as lab:
     source.lessons()
     controls, table = st.columns([2, 5], gap="medium")
-    with controls:
-        source.picker(lab)
-        source.target_and_split(lab)
-    with table:
-        with st.container():
+    notes, warnings = table.container(), table.container()
+    with table, widgets.errors_in_place():
+        with notes:
             reading.refused_upload()
             if lab.workspace.data.source.digest is None:
                 st.caption(SAMPLES[lab.workspace.data.source.name].about)
             reading.reading_notes(lab)
             if lab.workspace.model_file:
                 widgets.remark(f"The model {lab.workspace.model_file.name} is open on the Tree and Predict pages.")
-        warnings = st.container()
         widgets.tabs(
             "data tab",
             {
@@ -30,5 +27,8 @@ with page("data", "Choose a table") as lab:
                 "How it was read": lambda: reading.reading_options(lab),
             },
         )
-        with warnings:
-            cautions(lab)
+    with controls:
+        source.picker(lab)
+        source.target_and_split(lab)
+    with warnings:
+        cautions(lab)

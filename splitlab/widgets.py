@@ -112,6 +112,15 @@ def say(text: str, show: Callable[..., Any] = st.markdown) -> None:
     show(literal(text))
 
 
+@contextmanager
+def errors_in_place() -> Iterator[None]:
+    """Bad input ends this part of the page with a message, and the rest is still drawn."""
+    try:
+        yield
+    except ValueError as error:
+        say(str(error), st.error)
+
+
 def remark(text: str) -> None:
     say(text, st.caption)
 

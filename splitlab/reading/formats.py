@@ -84,7 +84,8 @@ def _read_workbook(data: bytes, options: ReadOptions, limits: Limits, expected: 
         workbook = python_calamine.load_workbook(io.BytesIO(data))
         if options.sheet is not None and options.sheet not in workbook.sheet_names:
             raise Problem(f"There is no sheet {quoted(options.sheet)}. Choose one of {listed(workbook.sheet_names)}.")
-        sheets = map(workbook.get_sheet_by_name, [options.sheet] if options.sheet else workbook.sheet_names)
+        names = [options.sheet] if options.sheet else workbook.sheet_names
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         sheet = next((sheet for sheet in sheets if sheet.height > 1 and (sheet.width > 1 or expected)), None)
     except python_calamine.CalamineError as error:
         raise Problem(f"The workbook cannot be read ({error}). Save it again as .xlsx, without a password.") from None

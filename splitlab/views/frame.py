@@ -51,10 +51,8 @@ def page(name: str, heading: str) -> Iterator[Lab]:
     lesson = LESSONS.get(lab.workspace.view.lesson or "")
     if lesson and name in lesson.pages:
         messages.info(f"**{lesson.title}.** {lesson.pages[name]}")
-    try:
+    with widgets.errors_in_place():
         yield lab
-    except ValueError as error:
-        widgets.say(str(error), st.error)
 
 
 def _follow_address() -> None:

@@ -24,7 +24,7 @@ from splitlab.setups import SCALE_NAMES
 from splitlab.views.explanation import explain
 from splitlab.views.explore import class_legend
 from splitlab.views.scores import accuracy_figures
-from splitlab.views.typed_row import typed_row
+from splitlab.views.typed_row import TypedRow
 from splitlab.workspace import KnnSetup
 
 _LISTED_ROWS = 500
@@ -101,7 +101,9 @@ def one_row(lab: Lab) -> None:
     with left:
         kind = widgets.choice(widgets.switch, "Row", "row kind", kinds, label_visibility="collapsed")
         if kind == "Type a row":
-            row = typed_row(lab, model)
+            typed = TypedRow(lab, model)
+            typed.form()
+            row = typed.frame()
         else:
             positions = (scores.mistakes if kind == "A mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
             lines, classes = rows.X.index, scores.classes

@@ -11,7 +11,7 @@ from splitlab.reading import ReadOptions
 from splitlab.session import session
 from splitlab.setups import describe
 from splitlab.views.explanation import explain
-from splitlab.views.typed_row import typed_row
+from splitlab.views.typed_row import TypedRow
 from splitlab.workspace import KnnSetup, digest_of
 
 
@@ -42,10 +42,11 @@ def model_opener() -> None:
 
 def one_row(lab: Lab, model: Classifier) -> None:
     left, right = st.columns([1, 2], gap="medium")
+    typed = TypedRow(lab, model)
+    with right, widgets.errors_in_place():
+        explain(lab, model, typed.frame(), "typed")
     with left:
-        row = typed_row(lab, model)
-    with right:
-        explain(lab, model, row, "typed")
+        typed.form()
 
 
 def from_file(lab: Lab, model: Classifier, identity: object) -> None:

@@ -15,26 +15,43 @@ from splitlab.session import session
 _MOST_FIELDS = 30
 
 
-def typed_row(lab: Lab, model: Classifier) -> pd.DataFrame:
+class TypedRow:
     """It starts as the first test row, if the table has the model's columns. An empty field is a missing value."""
-    columns, dataset = model.columns_, lab.dataset
-    example = (dataset.test if len(dataset.test) else dataset.train).X.iloc[:1]
-    try:
-        texts = {
-            c.name: "" if v != v else show_value(c, v)
-            for c, v in zip(columns, model.encode(example)[:, 0], strict=True)
-        }
-    except ValueError:
-        texts = {column.name: "" for column in columns}
-    saved = session().chosen("row")
-    typed = {name: str(text) for name, text in saved.items() if name in texts} if isinstance(saved, dict) else {}
-    texts |= typed
 
-    def field(column: Column) -> None:
+    def __init__(self, lab: Lab, model: Classifier) -> None:
+        self.columns, dataset = model.columns_, lab.dataset
+        example = (dataset.test if len(dataset.test) else dataset.train).X.iloc[:1]
+        try:
+            texts = {
+                c.name: "" if v != v else show_value(c, v)
+                for c, v in zip(self.columns, model.encode(example)[:, 0], strict=True)
+            }
+        except ValueError:
+            texts = {column.name: "" for column in self.columns}
+        saved = session().chosen("row")
+        self.typed = (
+            {name: str(text) for name, text in saved.items() if name in texts} if isinstance(saved, dict) else {}
+        )
+        self.texts = texts | self.typed
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame([{column.name: _value(column, self.texts[column.name].strip()) for column in self.columns}])
+
+    def form(self) -> None:
+        if len(self.columns) > _MOST_FIELDS:
+            names = list(self.texts)
+            name = widgets.choice(st.selectbox, f"Change one of the {len(names):,} columns", "row column", names)
+            self._field(self.columns[names.index(name)])
+            return
+        with st.container(key="typed-row"):
+            for column in self.columns:
+                self._field(column)
+
+    def _field(self, column: Column) -> None:
         def keep(text: str | None) -> None:
-            session().choose("row", typed | {column.name: text or ""})
+            session().choose("row", self.typed | {column.name: text or ""})
 
-        label, key, text = literal(column.name), f"row.{column.name}", texts[column.name]
+        label, key, text = literal(column.name), f"row.{column.name}", self.texts[column.name]
         if column.kind == "category":
             options = [*column.categories, *[text] * (text not in ("", *column.categories))]
             widgets.controlled(
@@ -50,15 +67,6 @@ def typed_row(lab: Lab, model: Classifier) -> pd.DataFrame:
             )
         else:
             widgets.controlled(st.text_input, label, key, text, keep, placeholder="missing")
-
-    if len(columns) > _MOST_FIELDS:
-        name = widgets.choice(st.selectbox, f"Change one of the {len(columns):,} columns", "row column", list(texts))
-        field(columns[list(texts).index(name)])
-    else:
-        with st.container(key="typed-row"):
-            for column in columns:
-                field(column)
-    return pd.DataFrame([{column.name: _value(column, texts[column.name].strip()) for column in columns}])
 
 
 def _value(column: Column, text: str) -> object:

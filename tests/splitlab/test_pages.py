@@ -1,5 +1,7 @@
 """Every tab of every page runs, on every sample and on tables at the edge of usable."""
 
+import re
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -17,10 +19,14 @@ EDGES = {
 }
 
 
-def tour(state):
+def started(state):
     app = AppTest.from_file(str(HOME / "app.py"), default_timeout=120)
     app.session_state["splitlab"] = state
-    app.run()
+    return app.run()
+
+
+def tour(state):
+    app = started(state)
     for page in PAGES:
         app.switch_page(f"pages/{page}.py").run()
         assert (list(app.exception), page) == ([], page)
@@ -43,6 +49,26 @@ def test_edges(name):
     state.open_file("edge.csv", EDGES[name].encode())
     assert state.problem is None
     tour(state)
+
+
+def test_a_mistyped_value_can_be_corrected():
+    app = started(Session()).switch_page("pages/predict.py").run()
+    app.text_input[0].set_value("five").run()
+    assert "five" in app.error[0].value
+    assert len(app.text_input) == 4
+    app.text_input[0].set_value("5").run()
+    assert not app.error
+
+
+def test_class_balance_shows_counts_and_keeps_names_as_text():
+    state = Session()
+    state.open_file("tags.csv", b"x,class\n" + b"1,<b>a\n2,c\n3,c\n" * 4)
+    app = started(state).switch_page("pages/explore.py").run()
+    (bars,) = (html.proto.body for html in app.get("html") if html.proto.body.startswith('<dl class="splitlab-bars'))
+    assert re.findall(r"<dt>(.*?)</dt>.*?width:(.*?)%.*?</i>(\d+)", bars) == [
+        ("&lt;b&gt;a", "37.5", "3"),
+        ("c", "75.0", "6"),
+    ]
 
 
 def test_the_lessons_say_what_happens():
