@@ -44,8 +44,8 @@ def promising_positions(prefix: Array, n_cuts: int, cost: Callable[[Array], Arra
     while (prefix.shape[1] >> len(scales)) > _FIRST_BLOCKS:
         scales.append(_blocks(prefix, 1 << len(scales), n_cuts, cost, scales[-1]))
     # A first run that follows only the best links soon finds a good solution to measure bounds against.
-    _, known = _refine(scales, cost, np.inf, _TRIAL_LINKS)
-    return _refine(scales, cost, known + 10 * tolerance, None)[0]
+    _, known = _refine(scales, cost, np.inf, tolerance, _TRIAL_LINKS)
+    return _refine(scales, cost, known, tolerance, None)[0]
 
 
 def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array], halves: _Blocks | None) -> _Blocks:
@@ -79,9 +79,12 @@ def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array
 
 
 def _refine(
-    scales: list[_Blocks], cost: Callable[[Array], Array], ceiling: float, keep: int | None
+    scales: list[_Blocks], cost: Callable[[Array], Array], known: float, tolerance: float, keep: int | None
 ) -> tuple[Array, float]:
-    """Go from the largest blocks to single positions: (the positions left, the cost of the best path)."""
+    """Go from the largest blocks to single positions: (the positions left, the cost of the best path).
+
+    At each size, the `keep` best links stay or, without that limit, all that could match the cheapest `known` solution.
+    """
     n = scales[-1].first.shape[1] - 2
     in_order = np.r_[n, np.arange(n), n + 1]
     tails, heads = (in_order[side] for side in np.triu_indices(n + 2, 1))
@@ -89,10 +92,12 @@ def _refine(
         blocks = scales[scale]
         bounds = _best_path_through(blocks, tails, heads, cost)
         best = float(bounds.min())
-        if keep is not None and len(bounds) > keep:
-            kept = np.argpartition(bounds, keep)[:keep]
+        if keep is None:
+            near = np.flatnonzero(bounds <= known + 10 * tolerance)
+            known = min(known, _cost_at_first_positions(blocks, tails[near], heads[near], cost))
+            kept = near[bounds[near] <= known + 10 * tolerance]
         else:
-            kept = np.flatnonzero(bounds <= ceiling)
+            kept = np.argpartition(bounds, min(keep, len(bounds) - 1))[:keep]
         tails, heads = tails[kept], heads[kept]
         alive = np.unique(heads[heads < blocks.first.shape[1] - 2])
         if scale == 0 or 4 * len(tails) * max(len(blocks.first), len(blocks.inside)) > _MAX_LINK_CELLS:
@@ -100,6 +105,16 @@ def _refine(
         tails, heads = _halve(tails, heads, alive, blocks.first.shape[1] - 2, scales[scale - 1].first.shape[1] - 2)
     positions = ((alive << scale)[:, None] + np.arange(1 << scale)).ravel()
     return positions[positions < scales[0].first.shape[1] - 2], best if scale == 0 else np.inf
+
+
+def _cost_at_first_positions(blocks: _Blocks, tails: Array, heads: Array, cost: Callable[[Array], Array]) -> float:
+    """The cost of a real solution: the best path that cuts only at the first position of each of its blocks."""
+    link_cost = cost(blocks.first.take(heads, axis=1) - blocks.first.take(tails, axis=1))
+    least = np.full(blocks.first.shape[1], np.inf)
+    least[-2] = 0
+    for _ in range(len(blocks.inside)):
+        np.minimum.at(least, heads, least[tails] + link_cost)
+    return float(least[-1])
 
 
 def _excess(counts: Array, totals: Array) -> Array:

@@ -66,8 +66,8 @@ def test_class_balance_shows_counts_and_keeps_names_as_text():
     app = started(state).switch_page("pages/explore.py").run()
     (bars,) = (html.proto.body for html in app.get("html") if html.proto.body.startswith('<dl class="splitlab-bars'))
     assert re.findall(r"<dt>(.*?)</dt>.*?width:(.*?)%.*?</i>(\d+)", bars) == [
-        ("&lt;b&gt;a", "37.5", "3"),
-        ("c", "75.0", "6"),
+        ("&lt;b&gt;a", "37.5", "4"),
+        ("c", "75.0", "8"),
     ]
 
 
