@@ -14,9 +14,16 @@ def normal(n_rows, n_queries, n_columns):
     return np.split(np.random.default_rng(0).normal(size=(n_rows + n_queries, n_columns)), [n_rows])
 
 
-def hotel():
-    points = pd.get_dummies(reference_set("hotel")[0]).to_numpy(float)
-    return np.split(np.ascontiguousarray((points - points.min(axis=0)) / np.ptp(points, axis=0)), [29_020])
+def clusters(n_rows, n_queries, n_columns):
+    rng, n = np.random.default_rng(1), n_rows + n_queries
+    centres, spreads, members = rng.normal(size=(30, n_columns)), rng.uniform(0.1, 1, (30, 1)), rng.integers(0, 30, n)
+    return np.split(centres[members] + spreads[members] * rng.normal(size=(n, n_columns)), [n_rows])
+
+
+def scaled(name):
+    """A reference set, one-hot and min-max scaled; its last fifth are the queries."""
+    points = pd.get_dummies(reference_set(name)[0]).to_numpy(float)
+    return np.split(np.ascontiguousarray((points - points.min(axis=0)) / np.ptp(points, axis=0)), [len(points) * 4 // 5])
 
 
 def flat_index(X, queries):
@@ -65,11 +72,15 @@ def run():
         "Fit and search, k = 10: rows × queries × columns", "Splitlab", "scikit-learn's best", "faiss flat (inexact)"
     )
     yield search("digits", X, queries)
-    yield search("hotel †", *hotel())
-    for shape in [(20_000, 5000, 16), (100_000, 2000, 64), (30_000, 2000, 256), (100_000, 5000, 3), (100_000, 5000, 8)]:
+    yield search("hotel", *scaled("hotel"))
+    for shape in [(20_000, 5000, 16), (100_000, 2000, 64), (30_000, 2000, 256), (5000, 1000, 1024)]:
         yield search("normal", *normal(*shape))
-    for shape in [(10_000, 3000, 512), (50_000, 20_000, 2), (50_000, 5000, 5)]:
-        yield search("normal †", *normal(*shape))
+    for shape in [(50_000, 20_000, 2), (100_000, 5000, 3), (50_000, 5000, 5), (100_000, 5000, 8)]:
+        yield search("normal", *normal(*shape))
+    for shape in [(80_000, 8000, 4), (40_000, 4000, 40), (15_000, 3000, 384)]:
+        yield search("clusters †", *clusters(*shape))
+    for name in ("letter", "spambase"):
+        yield search(f"{name} †", *scaled(name))
     yield search("Manhattan", *normal(20_000, 2000, 32), "manhattan")
     yield search("Manhattan, digits †", X, queries, "manhattan")
     yield "\n" + header("Accuracy for k = 1 to 50", "Splitlab, leave-one-out", "GridSearchCV, 10 folds")

@@ -14,17 +14,24 @@ TABLES = [
     ("hotel", lambda: reference_set("hotel"), 1),
     ("letter", lambda: reference_set("letter"), 1),
     ("spambase", lambda: reference_set("spambase"), None),
-    ("waveform †", lambda: reference_set("waveform5000"), None),
-    ("mushroom †", lambda: reference_set("mushroom"), None),
+    ("waveform", lambda: reference_set("waveform5000"), None),
+    ("mushroom", lambda: reference_set("mushroom"), None),
     ("page-blocks †", lambda: reference_set("page-blocks"), None),
     ("20% missing", lambda: generated(10_000, missing=0.2), None),
     ("wide †", lambda: generated(4000, 500), None),
     ("20 classes †", lambda: generated(20_000, classes=20), None),
-    ("mostly categories †", lambda: generated(100_000, categories=18), None),
-    ("many duplicates †", lambda: generated(100_000, distinct=5000), None),
+    ("mostly categories", lambda: generated(100_000, categories=18), None),
+    ("many duplicates", lambda: generated(100_000, distinct=5000), None),
+    ("whole numbers †", lambda: whole_numbers(*generated(100_000, 12, classes=3, seed=1)), None),
+    ("half categories, 5% missing †", lambda: generated(100_000, 16, categories=8, missing=0.05, seed=2), None),
     ("continuous", lambda: generated(100_000), 2),
     ("continuous", lambda: generated(1_000_000), 2),
 ]
+
+
+def whole_numbers(X, y):
+    """Skewed counts with a few hundred distinct values, as in a table of orders."""
+    return np.exp(X + 2).astype(int), y
 
 
 def entropy_tree():
