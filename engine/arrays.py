@@ -58,5 +58,10 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item], *, thread
     items = list(items)
     if not threaded or THREADS == 1 or len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(work, items))
+    # The caller, whose core and memory are warm, works from the front, and helpers from the back until they meet.
+    helpers = ThreadPoolExecutor(THREADS - 1)
+    try:
+        offers = [helpers.submit(work, item) for item in reversed(items)]
+        return [work(item) if offer.cancel() else offer.result() for item, offer in zip(items, offers[::-1], strict=True)]
+    finally:
+        helpers.shutdown(cancel_futures=True)

@@ -17,7 +17,7 @@ from engine.arrays import Array, map_threads
 from engine.inputs import Inputs, Kind, as_text, factorise, kind_of
 
 EPOCH = datetime.datetime(1970, 1, 1)
-_THREADED_ROWS = 5000
+_THREADED_ROWS = 20_000
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class Screen:
             np.concatenate(parts(some), axis=1, out=features[chunk])
 
         map_threads(
-            fill, slices(len(features), _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > THREADED_CELLS
+            fill, slices(len(features), 4 * _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > THREADED_CELLS
         )
         return features
 
