@@ -43,6 +43,7 @@ class Rules:
         return depth >= (np.inf if self.max_depth is None else self.max_depth)
 
     def may_split(self, counts: Array, depth: Array) -> Array:
+        counts = np.asfortranarray(counts)  # NumPy is slow along a few classes.
         return ~(self.is_pure(counts) | self.is_too_small(counts) | self.is_too_deep(depth))
 
 

@@ -20,7 +20,7 @@ def rank_columns(columns: Sequence[Column], values: Array) -> tuple[Array, list[
     def rank(j: int) -> Array:
         if columns[j].has_thresholds:
             return _rank(np.ascontiguousarray(values[j]), ranks[j])
-        ranks[j] = np.fmin(values[j], columns[j].n_branches)
+        np.fmin(values[j], columns[j].n_branches, out=ranks[j], casting="unsafe")
         return np.arange(columns[j].n_branches)
 
     return ranks, map_threads(rank, range(len(columns)), threaded=values.shape[1] > 50_000)

@@ -56,7 +56,7 @@ class Flow:
 
     def class_counts(self, labels: Array, n_nodes: int, n_classes: int) -> Array:
         """(nodes, classes)"""
-        counts = np.bincount(self.nodes * n_classes + labels[self.rows], self.weights, n_nodes * n_classes)
+        counts = np.bincount(self.nodes * n_classes + gather(labels, self.rows), self.weights, n_nodes * n_classes)
         return counts.reshape(n_nodes, n_classes).astype(np.float64, copy=False)
 
 
