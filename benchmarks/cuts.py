@@ -26,6 +26,8 @@ def run():
     X, y = reference_set("hotel")
     for name in ("lead_time", "avg_price_per_room"):
         yield compare(name, X[name], y)
+    X, y = reference_set("spambase")
+    yield compare("spambase's mean run of capitals †", X.iloc[:, -3], y)
     for n_rows, name, column in [(10_000, "signal †", "x3"), (100_000, "signal", "x0"), (100_000, "pure noise", "x9")]:
         X, y = generated(n_rows)
         yield compare(name, X[column], y)

@@ -43,11 +43,19 @@ def latency(user, selector, act):
     return milliseconds
 
 
-def move_k(user, selector):
-    return median(
-        latency(user, selector, lambda: user.page.get_by_role("slider", name="k:").press("ArrowRight"))
-        for _ in range(11)
-    )
+def moves_of_k(user, selector):
+    slider = user.page.get_by_role("slider", name="k:")
+    return [latency(user, selector, lambda: slider.press("ArrowRight")) for _ in range(11)]
+
+
+def baseline_moves(browser):
+    with server(Path(__file__).with_name("baseline_app.py")) as (address, _, _):
+        user = Visitor(browser, address)
+        user.page.goto(address)
+        user.page.locator(".gtitle").wait_for()
+        moves = moves_of_k(user.settle(), ".gtitle")
+        user.context.close()
+    return moves
 
 
 def tour(user):
@@ -64,13 +72,17 @@ def measure(user, leaf_sizes):
     page, first, returns = user.page, tour(user), [tour(user) for _ in range(5)]
     times = {f"First paint {title}": time for title, (time, _) in first.items()}
     times |= {f"Return to {title}": median(visit[title][0] for visit in returns) for title in first}
-    times["Move k"] = move_k(user.go("Neighbours"), ".shapelayer path")
+    explore = page.get_by_role("link", name="Explore", exact=True)
+    times["Return to Explore, to its fourth chart"] = median(
+        latency(user.go("Data"), ".st-key-distributions > :nth-child(4) .trace", explore.click) for _ in range(5)
+    )
+    times["Move k"] = median(moves_of_k(user.go("Neighbours"), ".shapelayer path"))
     user.go("Cuts")
     cut = page.get_by_role("slider", name="Cut 2")
     times["Drag a cut"] = median(latency(user, FIGURE, lambda: user.drag(cut, 45)) for _ in range(3))
     user.go("Tree")
     times["Select a node"] = median(
-        latency(user, ".splitlab-rule", page.get_by_role("treeitem").nth(n).click) for n in (1, 0, 2)
+        latency(user, ".splitlab-rule", page.get_by_role("treeitem").nth(n).click) for n in (1, 0, 2, 3, 4)
     )
     user.page.get_by_role("treeitem").first.click()
     user.settle().click("Settings")
@@ -99,20 +111,17 @@ def visitor(browser, address):
 def run():
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=FLAGS)
-        with server(Path(__file__).with_name("baseline_app.py")) as (address, _, _):
-            user = Visitor(browser, address)
-            user.page.goto(address)
-            user.page.locator(".gtitle").wait_for()
-            baseline = move_k(user.settle(), ".gtitle")
-            user.context.close()
         X, y = generated(500_000, categories=4)
         X.round(3).assign(label=y).to_csv(large := Path(folder) / "large.csv", index=False)
-        results = []
+        results, moves = [], []
         with server() as (address, _, _):
             for table in (None, REFERENCE / "tutorials" / "Hotel Reservations.csv", large):
                 user = visitor(browser, address).open()
                 results.append(measure(user.upload(table), "359") if table else measure(user, ("40", "2", "60")))
                 user.context.close()
+                if table != large:  # Just before and just after hotel, since the machine's pace drifts.
+                    moves += baseline_moves(browser)
+    baseline = median(moves)
     yield f"The baseline's slider takes {baseline:.0f} ms.\n"
     yield header("Action", "Iris", "Hotel", "Hotel ÷ baseline", "500,000 × 20")
     for action in results[0][0]:

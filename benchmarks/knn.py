@@ -23,7 +23,9 @@ def clusters(n_rows, n_queries, n_columns):
 def scaled(name):
     """A reference set, one-hot and min-max scaled; its last fifth are the queries."""
     points = pd.get_dummies(reference_set(name)[0]).to_numpy(float)
-    return np.split(np.ascontiguousarray((points - points.min(axis=0)) / np.ptp(points, axis=0)), [len(points) * 4 // 5])
+    return np.split(
+        np.ascontiguousarray((points - points.min(axis=0)) / np.ptp(points, axis=0)), [len(points) * 4 // 5]
+    )
 
 
 def flat_index(X, queries):
@@ -79,8 +81,8 @@ def run():
         yield search("normal", *normal(*shape))
     for shape in [(80_000, 8000, 4), (40_000, 4000, 40), (15_000, 3000, 384)]:
         yield search("clusters †", *clusters(*shape))
-    for name in ("letter", "spambase"):
-        yield search(f"{name} †", *scaled(name))
+    yield search("spambase", *scaled("spambase"))
+    yield search("letter †", *scaled("letter"))
     yield search("Manhattan", *normal(20_000, 2000, 32), "manhattan")
     yield search("Manhattan, digits †", X, queries, "manhattan")
     yield "\n" + header("Accuracy for k = 1 to 50", "Splitlab, leave-one-out", "GridSearchCV, 10 folds")

@@ -62,6 +62,8 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item], *, thread
     helpers = ThreadPoolExecutor(THREADS - 1)
     try:
         offers = [helpers.submit(work, item) for item in reversed(items)]
-        return [work(item) if offer.cancel() else offer.result() for item, offer in zip(items, offers[::-1], strict=True)]
+        return [
+            work(item) if offer.cancel() else offer.result() for item, offer in zip(items, offers[::-1], strict=True)
+        ]
     finally:
         helpers.shutdown(cancel_futures=True)

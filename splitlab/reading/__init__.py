@@ -1,6 +1,6 @@
 """The one reader behind the Data page, the Predict page, `read_table` and the command line.
 
-bytes → cells (`formats`, `delimited`, `bitmaps`, `layout`) → typed columns (`numbers`, `dates`, `text`) → `Table`
+bytes → cells (`formats`, `delimited`, `tidy`, `bitmaps`, `layout`) → typed `columns` (`numbers`, `dates`) → `Table`
 """
 
 from splitlab.reading.cells import Note, ReadOptions
