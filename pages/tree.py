@@ -6,6 +6,7 @@ from engine import C45, ID3
 from splitlab import markup, widgets
 from splitlab.lab import Lab
 from splitlab.session import session
+from splitlab.setups import algorithm_name
 from splitlab.views import node, scores, tree
 from splitlab.views.frame import page
 from splitlab.views.predict import model_opener
@@ -16,7 +17,7 @@ PANEL_HEIGHT = 500
 def show_loaded(lab: Lab, model: C45 | ID3, name: str) -> None:
     selected = model.node_at(lab.workspace.view.node)
     with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.remark(f"{type(model).__name__} from the file {name}, shown without its training rows.")
+        widgets.remark(f"{algorithm_name(model)} from the file {name}, shown without its training rows.")
         st.button("Back to the table's own tree", on_click=session().choose, args=("model", "Tree"))
         widgets.download("Download JSON", "tree.json", model.to_json, type="primary")
     st.html(markup.figures([tree.size_figure(model)]))

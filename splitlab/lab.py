@@ -171,15 +171,20 @@ class Lab:
         folds = self.usable_folds(self.workspace.folds)
         return f"{folds}-fold cross-validation within the training rows. Test rows play no part."
 
+    def pruning_folds(self) -> tuple[int, int]:
+        """(folds, how many are tried). On a small table they are those of the validation score."""
+        folds = self.usable_folds(self.workspace.folds if self.is_small else QUICK_FOLDS)
+        return folds, folds if self.dataset.train.X.size <= 1_000_000 else 1
+
     def pruning_curve(self, progress: Progress | None = None) -> list[PruningPoint]:
         setup = replace(
             self.setup, tree=replace(self.setup.tree, algorithm="C4.5", confidence=0.25, prune=True, edits=())
         )
         model, train = tree_model(setup, self.dataset, self.threshold), self.dataset.train
         assert isinstance(model, C45)
-        folds, tried = self.usable_folds(QUICK_FOLDS), QUICK_FOLDS if train.X.size <= 1_000_000 else 1
+        folds, tried = self.pruning_folds()
         return self.cached(
-            ("pruning", setup, self.threshold),
+            ("pruning", setup, self.threshold, folds),
             lambda: pruning_curve(
                 model, train.X, train.y, _CONFIDENCES, folds, groups=self.dataset.groups, tried=tried, progress=progress
             ),

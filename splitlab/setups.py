@@ -74,6 +74,10 @@ def contenders(workspace: Workspace) -> dict[str, Setup | None]:
     return named | {f"Pin {number}": pin for number, pin in enumerate(workspace.pins, 1)}
 
 
+def algorithm_name(model: C45 | ID3 | KNN) -> str:
+    return "C4.5" if isinstance(model, C45) else type(model).__name__
+
+
 def describe(setup: Setup | None) -> str:
     if setup is None:
         return "The same class for every row"

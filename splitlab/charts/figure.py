@@ -17,7 +17,7 @@ def plain(text: object, at_most: int = 200) -> str:
 
 
 def axis(title: object = "", **options: Any) -> Spec:
-    return {"automargin": True, **options} | ({"title": {"text": plain(title, 50)}} if title else {})
+    return {"automargin": True, **options} | ({"title": {"text": plain(title, 36)}} if title else {})
 
 
 def named_axis(labels: Iterable[object], title: object = "", **options: Any) -> Spec:
@@ -28,6 +28,7 @@ def named_axis(labels: Iterable[object], title: object = "", **options: Any) -> 
         tickmode="array",
         tickvals=list(range(len(names))),
         ticktext=names,
+        ticklabeloverflow="allow",
         showgrid=False,
         zeroline=False,
         **options,
@@ -46,6 +47,7 @@ def figure(traces: list[Spec], height: int, x: Spec, y: Spec, *, legend: bool = 
         # Every colour is given, and Streamlit adds its theme in the browser.
         "template": {"layout": {}},
         "dragmode": False,
+        "hoverlabel": {"namelength": 60},
     } | layout
     # Checking every property takes plotly longer than all the rest of a page.
     return go.Figure({"data": traces, "layout": layout}, _validate=False)

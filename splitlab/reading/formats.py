@@ -86,7 +86,9 @@ def _read_workbook(data: bytes, options: ReadOptions, limits: Limits, expected: 
             raise Problem(f"There is no sheet {quoted(options.sheet)}. Choose one of {listed(workbook.sheet_names)}.")
         names = [options.sheet] if options.sheet else workbook.sheet_names
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheet = next((sheet for sheet in sheets if sheet.height > 1 and (sheet.width > 1 or expected)), None)
+        # A single column is only notes, unless it is all that a model needs, under its raw name or its new one.
+        least_width = 1 if 0 < len(expected) <= 2 else 2
+        sheet = next((sheet for sheet in sheets if sheet.height > 1 and sheet.width >= least_width), None)
     except python_calamine.CalamineError as error:
         raise Problem(f"The workbook cannot be read ({error}). Save it again as .xlsx, without a password.") from None
     if sheet is None:

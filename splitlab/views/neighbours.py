@@ -24,7 +24,7 @@ from splitlab.setups import SCALE_NAMES
 from splitlab.views.explanation import explain
 from splitlab.views.explore import class_legend
 from splitlab.views.scores import accuracy_figures
-from splitlab.views.typed_row import TypedRow
+from splitlab.views.typed_row import explain_typed_row
 from splitlab.workspace import KnnSetup
 
 _LISTED_ROWS = 500
@@ -100,21 +100,20 @@ def one_row(lab: Lab) -> None:
     left, right = st.columns([1, 2], gap="medium")
     with left:
         kind = widgets.choice(widgets.switch, "Row", "row kind", kinds, label_visibility="collapsed")
-        if kind == "Type a row":
-            typed = TypedRow(lab, model)
-            typed.form()
-            row = typed.frame()
-        else:
-            positions = (scores.mistakes if kind == "A mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
-            lines, classes = rows.X.index, scores.classes
-            names = {
-                p: f"Line {lines[p]}: {classes[scores.actual[p]]}"
-                + f", predicted {classes[scores.predicted[p]]}" * bool(scores.actual[p] != scores.predicted[p])
-                for p in positions
-            }
-            row = rows.X.iloc[[widgets.choice(st.selectbox, "Which", "which row", positions, format_func=names.get)]]
+    if kind == "Type a row":
+        explain_typed_row(lab, model, "knn row", left, right)
+        return
+    positions = (scores.mistakes if kind == "A mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
+    lines, classes = rows.X.index, scores.classes
+    names = {
+        p: f"Line {lines[p]}: {classes[scores.actual[p]]}"
+        + f", predicted {classes[scores.predicted[p]]}" * bool(scores.actual[p] != scores.predicted[p])
+        for p in positions
+    }
+    with left:
+        row = rows.X.iloc[[widgets.choice(st.selectbox, "Which", "which row", positions, format_func=names.get)]]
     with right:
-        explain(lab, model, row, "knn row", is_training_row=search.part == "training" and kind != "Type a row")
+        explain(lab, model, row, "knn row", is_training_row=search.part == "training")
 
 
 def draw(lab: Lab) -> None:

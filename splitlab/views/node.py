@@ -111,7 +111,10 @@ def rows(lab: Lab, node: int) -> None:
     frame = part.take(flow.rows[:1000]).table()
     if flow.weights is not None:
         frame.insert(0, "share of the row", flow.weights[:1000].round(3), allow_duplicates=True)
-    st.caption(f"{len(flow):,} rows reach this node.")
+    weights = flow.explicit_weights()
+    n_divided = np.count_nonzero(weights < 1)
+    in_part = f", {n_divided:,} of them only in part: {show_weight(weights.sum())} in all" if n_divided else ""
+    st.caption(f"{len(flow):,} rows reach this node{in_part}.")
     widgets.rows(frame)
 
 

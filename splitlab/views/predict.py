@@ -9,9 +9,8 @@ from splitlab.lab import Lab
 from splitlab.prediction import predict_file
 from splitlab.reading import ReadOptions
 from splitlab.session import session
-from splitlab.setups import describe
-from splitlab.views.explanation import explain
-from splitlab.views.typed_row import TypedRow
+from splitlab.setups import algorithm_name, describe
+from splitlab.views.typed_row import explain_typed_row
 from splitlab.workspace import KnnSetup, digest_of
 
 
@@ -28,7 +27,7 @@ def chosen_model(lab: Lab) -> tuple[Classifier, object]:
         )
         model_opener()
         if name == "Model file" and loaded and source:
-            widgets.remark(f"{source.name}: {type(loaded).__name__} for {loaded.target_ or 'its classes'}")
+            widgets.remark(f"{source.name}: {algorithm_name(loaded)} for {loaded.target_ or 'its classes'}")
             return loaded, source
         setup = lab.setup if name == "Tree" else KnnSetup(lab.workspace.knn)
         widgets.remark(describe(setup))
@@ -41,12 +40,7 @@ def model_opener() -> None:
 
 
 def one_row(lab: Lab, model: Classifier) -> None:
-    left, right = st.columns([1, 2], gap="medium")
-    typed = TypedRow(lab, model)
-    with right, widgets.errors_in_place():
-        explain(lab, model, typed.frame(), "typed")
-    with left:
-        typed.form()
+    explain_typed_row(lab, model, "typed", *st.columns([1, 2], gap="medium"))
 
 
 def from_file(lab: Lab, model: Classifier, identity: object) -> None:
@@ -73,7 +67,7 @@ def from_file(lab: Lab, model: Classifier, identity: object) -> None:
                     format_func=lambda first: "Day first" if first else "Month first",
                     placeholder="as in training",
                 ),
-                sheet=st.text_input("Sheet", placeholder="the first") or None,
+                sheet=st.text_input("Sheet", placeholder="the first table") or None,
                 missing=lab.workspace.data.source.options.missing,
             )
     with widgets.progress("Predicting…") as progress:

@@ -178,9 +178,10 @@ def pruning(lab: Lab) -> None:
             tree = session().workspace.tree
             session().set("tree", replace(tree, prune=confidence is not None, confidence=confidence or tree.confidence))
 
+    folds, tried = lab.pruning_folds()
     st.caption(
-        "Pruning tightens from right to left; the upright line is the present tree. Click a point to adopt it. Only"
-        " training rows are used, and no edits."
+        "Pruning tightens from right to left; the upright line is the present tree. Click a point to adopt it."
+        f" Validated on {f'{tried} of ' * (tried < folds)}{folds} folds of the training rows, without edits."
     )
     widgets.chart(
         charts.pruning(points, lab.tree().n_leaves_), key="pruning curve", on_select=adopt, selection_mode="points"

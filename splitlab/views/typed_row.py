@@ -1,7 +1,10 @@
-"""A form for one row."""
+"""A form for one row, beside what the model makes of it."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.encoding import Column, to_moment
 from engine.estimator import Classifier
@@ -11,11 +14,20 @@ from splitlab.binning import parse_point
 from splitlab.lab import Lab
 from splitlab.problems import Problem, quoted
 from splitlab.session import session
+from splitlab.views.explanation import explain
 
 _MOST_FIELDS = 30
 
 
-class TypedRow:
+def explain_typed_row(lab: Lab, model: Classifier, key: str, left: DeltaGenerator, right: DeltaGenerator) -> None:
+    typed = _TypedRow(lab, model)
+    with right, widgets.errors_in_place():
+        explain(lab, model, typed.frame(), key)
+    with left:
+        typed.form()
+
+
+class _TypedRow:
     """It starts as the first test row, if the table has the model's columns. An empty field is a missing value."""
 
     def __init__(self, lab: Lab, model: Classifier) -> None:
@@ -28,11 +40,7 @@ class TypedRow:
             }
         except ValueError:
             texts = {column.name: "" for column in self.columns}
-        saved = session().chosen("row")
-        self.typed = (
-            {name: str(text) for name, text in saved.items() if name in texts} if isinstance(saved, dict) else {}
-        )
-        self.texts = texts | self.typed
+        self.texts = texts | _typed(self.columns)
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame([{column.name: _value(column, self.texts[column.name].strip()) for column in self.columns}])
@@ -49,7 +57,8 @@ class TypedRow:
 
     def _field(self, column: Column) -> None:
         def keep(text: str | None) -> None:
-            session().choose("row", self.typed | {column.name: text or ""})
+            # Read now: several fields can change before the form is drawn again.
+            session().choose("row", _typed(self.columns) | {column.name: text or ""})
 
         label, key, text = literal(column.name), f"row.{column.name}", self.texts[column.name]
         if column.kind == "category":
@@ -67,6 +76,11 @@ class TypedRow:
             )
         else:
             widgets.controlled(st.text_input, label, key, text, keep, placeholder="missing")
+
+
+def _typed(columns: Sequence[Column]) -> dict[str, str]:
+    saved = session().chosen("row")
+    return {c.name: str(saved[c.name]) for c in columns if c.name in saved} if isinstance(saved, dict) else {}
 
 
 def _value(column: Column, text: str) -> object:

@@ -60,6 +60,19 @@ def test_a_mistyped_value_can_be_corrected():
     assert not app.error
 
 
+def test_fields_changed_in_one_go_are_all_kept():
+    app = started(Session()).switch_page("pages/predict.py").run()
+    for field, text in zip(app.text_input, "6352", strict=True):
+        field.set_value(text)
+    assert [field.value for field in app.run().text_input] == list("6352")
+
+
+def test_the_pruning_curve_passes_through_the_validation_score():
+    lab = Session().lab()
+    (present,) = (point for point in lab.pruning_curve() if point.confidence == 0.25)
+    assert present.validated_accuracy == pytest.approx(lab.quick_score(lab.setup))
+
+
 def test_class_balance_shows_counts_and_keeps_names_as_text():
     state = Session()
     state.open_file("tags.csv", b"x,class\n" + b"1,<b>a\n2,c\n3,c\n" * 4)

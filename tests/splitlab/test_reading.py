@@ -124,6 +124,16 @@ def test_a_choice_of_sheet():
     assert [len(read(written(write), sheet=sheet).frame) for sheet in (None, "all")] == [3, 6]
 
 
+def test_a_model_too_passes_over_a_sheet_of_notes():
+    def write(file):
+        with pd.ExcelWriter(file) as book:
+            pd.DataFrame({"Notes": ["Counted in May."]}).to_excel(book, sheet_name="notes", index=False)
+            CLEAN.to_excel(book, sheet_name="all", index=False)
+
+    model = C45().fit(CLEAN.drop(columns="class"), CLEAN["class"])
+    assert len(predict_file(model, written(write), ReadOptions(), LOCAL).table) == 6
+
+
 def test_bitmaps():
     image = ("01" * 16 + "\r\n") * 32
     table = read(
