@@ -13,18 +13,22 @@ from engine.knn.space import Space
 
 _LEAF_ROWS = 32
 _FAN = 4
+_FEW_ROWS, _FEW_QUERIES = 4096, 256
 _ROWS_PER_NEIGHBOUR = 100
 _MOST_LEAVES = 512
 _CACHED_CELLS = 1 << 17
 _FLOAT32_MAX = np.finfo(np.float32).max
 _ROUNDING = 1e-14
+_UNDERFLOW = 1e-150
+"""Below this, a distance's square loses its digits."""
 
 
 def suits_boxes(space: Space, n_rows: int, n_queries: int, k: int) -> bool:
     """Whether there are rows enough to halve every axis a few times, and queries enough to repay the sorting."""
     n_axes = np.count_nonzero(np.isfinite(space.unit))
-    enough = n_rows > 4096 and n_axes < np.log2(n_rows / (_ROWS_PER_NEIGHBOUR * k)) and n_queries >= 256
-    return bool(space.metric != "cosine" and n_axes > 0 and enough)
+    enough_rows = n_rows > _FEW_ROWS and n_axes < np.log2(n_rows / (_ROWS_PER_NEIGHBOUR * k))
+    enough_queries = n_queries >= max(_FEW_QUERIES, np.sqrt(n_rows))
+    return bool(space.metric != "cosine" and n_axes > 0 and enough_rows and enough_queries)
 
 
 def _nested_order(axes: Array, depth: int) -> Array:
@@ -114,7 +118,7 @@ class Boxes:
         scores.partition(k - 1, axis=1)
         power = 2 if self.space.metric == "euclidean" else 1
         radius, size = scores[:, k - 1] ** (1 / power), np.nansum(np.abs(queries), axis=(1, 2))
-        return (radius + _ROUNDING * queries.shape[1] * (radius + size) + 1e-150) ** power
+        return (radius + _ROUNDING * queries.shape[1] * (radius + size) + _UNDERFLOW) ** power
 
     def candidates(self, block: Array, k: int) -> tuple[Array, Array]:
         """(query, row) pairs with all true neighbours among them. A query that opens too many boxes has none."""

@@ -52,13 +52,14 @@ class Screen:
         reach = np.where(space.categorical, counts, (space.extent.high - space.extent.low) / space.unit).max()
         self.shrink = 2.0 ** -np.clip(np.ceil(np.log2(reach or 1)), -400, None)
         self.shrink = 1.0 if 2.0**-20 < self.shrink < 2.0**20 else self.shrink
-        self.centre, self.factor = space.extent.low / 2 + space.extent.high / 2, self.shrink / space.unit
-        self.scaled = bool((self.factor[counts] != 1).any())
+        self.centre, self.unit = space.extent.low / 2 + space.extent.high / 2, space.unit / self.shrink
+        self.scaled = bool((self.unit[counts] != 1).any())
         self.penalty = space.penalty * self.shrink
 
     def coordinates(self, rows: Array, columns: Array) -> Array:
-        centred = (rows if len(columns) == rows.shape[1] else rows.take(columns, axis=1)) - self.centre[columns]
-        return np.multiply(centred, self.factor[columns], out=centred) if self.scaled else centred
+        all_in_order = len(columns) == rows.shape[1] and (columns[1:] > columns[:-1]).all()
+        centred = (rows if all_in_order else rows.take(columns, axis=1)) - self.centre[columns]
+        return np.divide(centred, self.unit[columns], out=centred) if self.scaled else centred
 
     def _features(self, rows: Array, parts: Callable[[Array], list[Array]], order: Array | None = None) -> Array:
         """Made in chunks that fit the cache: (rows, features)."""

@@ -12,6 +12,8 @@ from engine.knn.tiles import Tiles
 
 _BOX_QUERIES = 2048
 _TRIAL_QUERIES = 128
+_LEAST_ANSWERED = 0.6
+"""Boxes get all the queries if they answer this share of a trial."""
 _FEW_ROWS = 4096
 _CACHED_CELLS = 1 << 16
 
@@ -54,7 +56,7 @@ def nearest(
 
         trial = np.arange(0, len(queries), len(queries) // _TRIAL_QUERIES)
         run(in_boxes, trial, len(trial), threaded=False)
-        if np.mean(rows[trial, -1] >= 0) > 0.6:
+        if np.mean(rows[trial, -1] >= 0) > _LEAST_ANSWERED:
             run(
                 in_boxes, unanswered(), min(_BOX_QUERIES * 10 // max(k, 10), len(queries) // THREADS) + 1, threaded=True
             )

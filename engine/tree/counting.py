@@ -14,6 +14,7 @@ _BATCH_CELLS = 1 << 17
 _BATCH_ROWS = 1 << 16
 _CACHED_KEYS = 1 << 16
 _LEAST_BUNDLE_COLUMNS, _BUNDLE_COLUMNS = 6, 64
+_MOST_NARROW_COUNTS = 1 << 21
 _SMALL_LEVEL_CELLS = 400_000
 FEW_VALUES = 256
 
@@ -45,6 +46,10 @@ class Entries:
     flow: Flow
     labels: Array
     n_classes: int
+
+    @property
+    def count_type(self) -> np.dtype:
+        return np.dtype(np.intp) if self.flow.weights is None else self.flow.weights.dtype
 
 
 class _Bundle:
@@ -122,11 +127,14 @@ class RankedColumns:
 
     def batches(self, entries: Entries) -> Iterator[Batch]:
         """Divide the counting by columns, into as few batches as fit the cache."""
-        for narrow, wide in self._families:
+        for narrow, others in self._families:
+            # Unlike the other columns, a narrow bundle cannot be divided, so it serves only while its counts are few.
+            fitting = [b for b in narrow if b.most_cells(entries) * entries.n_classes <= _MOST_NARROW_COUNTS]
+            wide = np.concatenate([others, *(bundle.columns for bundle in narrow if bundle not in fitting)])
             parts = slices(len(wide), _BATCH_CELLS // len(entries.flow))
             together: list[_Bundle] = []
             size = 0
-            for bundle in narrow + [_WideBundle(wide[part], self.widths, self.ranks) for part in parts]:
+            for bundle in fitting + [_WideBundle(wide[part], self.widths, self.ranks) for part in parts]:
                 if together and 2 * (size + bundle.most_cells(entries)) > _BATCH_CELLS:
                     yield partial(_count_all, together, entries)
                     together, size = [], 0
@@ -144,7 +152,7 @@ def _tally_in_table(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
     """For few possible cells: add up in a table of them all."""
     flow, n_cells = entries.flow, len(entries.nodes) * bundle.width
     base = entries.labels * n_cells + flow.nodes * bundle.width
-    table = np.zeros(entries.n_classes * n_cells, np.intp if flow.weights is None else flow.weights.dtype)
+    table = np.zeros(entries.n_classes * n_cells, entries.count_type)
     for part in slices(len(flow), max(_CACHED_KEYS // len(bundle.columns), 1024)):
         keys = bundle.keys(flow.rows[part], base[part])
         weights = 1 if flow.weights is None else np.full_like(keys, flow.weights[part], table.dtype).ravel("K")
@@ -175,7 +183,7 @@ def _tally_by_sorting(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
     slots = starts.astype(np.intp).cumsum()
     slots += (tags if flow.weights is None else labels.take(tags)) * np.intp(len(cells)) - 1
     counts = np.bincount(slots, None if flow.weights is None else flow.weights.take(tags), n_classes * len(cells))
-    return cells, counts.reshape(n_classes, -1).astype(getattr(flow.weights, "dtype", np.intp), copy=False)
+    return cells, counts.reshape(n_classes, -1).astype(entries.count_type, copy=False)
 
 
 def level_batches(ranked: RankedColumns, flow: Flow, labels: Array, counts: Array) -> Iterator[Batch]:

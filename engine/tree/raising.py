@@ -24,6 +24,10 @@ class Raiser:
         self.router = examples.router(tree)
         self.place, self.end = grown.depth_first
 
+    def hold(self, flow: Flow) -> None:
+        """Take the training rows to their leaves and keep them there. This comes first."""
+        raise NotImplementedError
+
     def try_branches(self, nodes: Array, branches: Array, expected: Array) -> Array:
         """The errors expected of each branch with all of its node's rows; infinite where it is only a leaf."""
         raise NotImplementedError
@@ -161,9 +165,7 @@ def _reunited(flow: Flow, n_rows: int) -> Flow:
     return Flow(flow.rows[first], flow.nodes[first], np.add.reduceat(flow.explicit_weights().take(order), starts))
 
 
-def make_raiser(
-    grown: Tree, tree: Tree, examples: Examples, flow: Flow, estimate: Callable[[Array], Array]
-) -> WholeRowRaiser | DividedRowRaiser:
+def make_raiser(grown: Tree, tree: Tree, examples: Examples, flow: Flow, estimate: Callable[[Array], Array]) -> Raiser:
     """`flow` has the training rows at the root of `grown`, or at its leaves if none of its tests can divide a row."""
     raiser = (DividedRowRaiser if examples.meets_missing(grown) else WholeRowRaiser)(grown, tree, examples, estimate)
     raiser.hold(flow)

@@ -34,7 +34,7 @@ class ReadOptions(Frozen, frozen=True):
     merge_case: tuple[tuple[str, bool], ...] = ()
 
     @property
-    def missing_numbers(self) -> bool:
+    def marks_numbers(self) -> bool:
         """Whether a missing mark may look like a number."""
         return any(char.isdigit() for char in "".join(self.missing))
 

@@ -73,7 +73,7 @@ class ColumnReader:
         return pd.Series(column if texts.equals(written.dictionary) else texts.take(self.codes), dtype="str")
 
     def _plain_will_do(self) -> bool:
-        return self.kind in (None, "number") and not self.options.missing_numbers
+        return self.kind in (None, "number") and not self.options.marks_numbers
 
     def _note(self, text: str) -> None:
         self.notes.append(Note(f"Column {quoted(self.name)} {text}", self.name))

@@ -8,14 +8,13 @@ from itertools import chain, islice
 
 import chardet
 import clevercsv
-import pyarrow as pa
 from msgspec.structs import replace
 
 from splitlab.limits import Limits
 from splitlab.problems import Problem
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
 from splitlab.reading.layout import SAMPLE_ROWS, Row, as_cells, find_layout, gather, is_blank
-from splitlab.reading.numbers import find_decimal, rows_to_sample
+from splitlab.reading.numbers import rows_to_sample
 from splitlab.reading.tidy import plain_columns, read_tidy
 
 BLANKS = " "
@@ -59,12 +58,11 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
         utf8 = data if encoding in ("ascii", "utf-8", "utf-8-sig") else open_text(data, encoding).read().encode()
         plain: list[int] = []
         # A model's rows are given back as they were written, and some options bear on how a number was spelled.
-        if len(data) > _LARGE_BYTES and not (expected or options.kinds or options.decimal or options.missing_numbers):
-            body = (cells for line, cells in _rows(data, encoding, separator, []) if line >= layout.first_line)
-            rows = list(islice(body, rows_to_sample(layout.width)))
-            decimal = find_decimal(pa.array({cell for row in rows for cell in row}, pa.string()))
-            if decimal == "." or (separator != ";" and not any("," in cell for row in rows for cell in row)):
-                plain, detected = plain_columns(layout, rows), replace(detected, decimal=decimal)
+        if len(data) > _LARGE_BYTES and not (expected or options.kinds or options.decimal or options.marks_numbers):
+            rows = _rows(data, encoding, separator, [])
+            body = (cells for line, cells in rows if line >= layout.first_line and not is_blank(cells))
+            plain, decimal = plain_columns(layout, separator, list(islice(body, rows_to_sample(layout.width))))
+            detected = replace(detected, decimal=decimal)
         if tidy := read_tidy(utf8, separator, layout, limits, plain):
             return as_cells(*tidy, layout, detected)
     swallowed: list[int] = []

@@ -138,7 +138,10 @@ def _drop_empty_margins(cells: Cells) -> None:
             blank = blank[_is_empty(column if len(blank) == len(column) else column.take(blank))]
         if len(again):
             some = column if len(again) == len(column) else column.take(again)
-            again = again[pc.equal(some, name).fill_null(False).to_numpy() if some.type == pa.string() else slice(0)]
+            if some.type != pa.string():
+                again = again[:0]
+            else:
+                again = again[pc.equal(pc.utf8_trim_whitespace(some), name).fill_null(False).to_numpy()]
     if len(again):
         cells.notes.append(
             Note(f"Skipped {counted(len(again), 'repeat')} of the header, on {on_lines(cells.lines[again])}.")

@@ -13,25 +13,35 @@ import pyarrow.csv
 from engine.arrays import Array, slices
 from splitlab.limits import Limits
 from splitlab.reading.layout import Layout
-from splitlab.reading.numbers import LARGEST_EXACT, is_figure
+from splitlab.reading.numbers import LARGEST_EXACT, Decimal, find_decimal, is_figure
 
 _CACHED_BYTES = 1 << 17
 _PLAIN_NUMBERS = re.compile(r"(?:-?\d*\.?\d+(?:[eE][-+]?\d+)?\n|\n)*+", re.ASCII)
 
 
-def plain_columns(layout: Layout, rows: Sequence[list[str]]) -> list[int]:
-    """The columns that look like plain numbers in these first rows.
+def plain_columns(layout: Layout, separator: str, rows: Sequence[list[str]]) -> tuple[list[int], Decimal | None]:
+    """(the columns that look like plain numbers, the decimal mark), from the rows that decide that mark.
 
     One without a name may number the rows, and a number as a name may recur as a header; only text shows that.
     """
-    full = [row for row in rows if len(row) == layout.width]
-    return [
+    columns = list(zip(*(row for row in rows if len(row) == layout.width), strict=True))
+    texts = {cell for row in rows for cell in row}
+    decimal = find_decimal(pa.array(texts, pa.string()))
+    no_sign_of_commas = decimal is None and separator != ";" and not any("," in text for text in texts)
+    # An empty margin is dropped, and the narrower table has more rows to decide.
+    margin = any(
+        not (layout.names and layout.names[j].strip()) and not "".join(cells).strip() for j, cells in enumerate(columns)
+    )
+    if margin or not (decimal == "." or no_sign_of_commas):
+        return [], None
+    plain = [
         j
-        for j, cells in enumerate(zip(*full, strict=True))
+        for j, cells in enumerate(columns)
         if any(cells)
         and _PLAIN_NUMBERS.fullmatch("\n".join(cells) + "\n")
         and not (layout.names and (is_figure(name := layout.names[j]) or not name or name.startswith("Unnamed")))
     ]
+    return plain, decimal if plain else None
 
 
 def read_tidy(
@@ -81,6 +91,8 @@ def read_tidy(
         return None
     if len(columns[0]) == n_rows:
         return columns, np.arange(n_rows) + layout.first_line
+    if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+        return None
     lines = _row_lines(data, codes, separator, layout)
     if lines is None or len(lines) != len(columns[0]):
         return None

@@ -43,6 +43,19 @@ def test_same_neighbours_as_brute_force(metric, shape, n_rows, n_columns, k):
         np.testing.assert_array_equal(rows, expected)
 
 
+@pytest.mark.parametrize("metric", METRICS[:3])
+@pytest.mark.parametrize("gappy", range(3))
+@pytest.mark.parametrize("size", [1, 1e-310])
+def test_numbers_with_blanks_in_one_column(metric, gappy, size):
+    points = np.random.default_rng(gappy).random((600, 3)) * [size, 100 * size, 7 * size]
+    points[::9, gappy] = np.nan
+    X, queries = points[:500], points[500:]
+    gaps = np.abs(queries[:, None] - X) / (np.nanmax(X, axis=0) - np.nanmin(X, axis=0))
+    everything = combine(np.nan_to_num(gaps, nan=1), metric)
+    rows = KNN(4, metric).fit(X, np.zeros(500)).kneighbors(queries)[1]
+    np.testing.assert_array_equal(rows, np.argsort(everything, kind="stable")[:, :4])
+
+
 def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
     monkeypatch.setattr("engine.knn.tiles._PENDING_PAIRS", 10)
     X = np.tile(np.eye(100), (90, 1))

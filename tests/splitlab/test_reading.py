@@ -374,6 +374,10 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch, separator, header):
     files = [names + rows + [[*rows[0][:j], cell, *rows[0][j + 1 :]]] for cell in ODD_CELLS for j in range(3)]
     files += [names + rows + [last] + rows for last in [[""] * 4, *names, ["1", "2"]]]
     files += [names + [["007", *rows[0][1:]], *rows], [["", *"abc"]] + [[str(i), *rows[i][1:]] for i in range(30)]]
+    # The first ten rows decide what 1.234 is: they show thousands, or end in a comma after blank lines or margins.
+    doubtful, comma = ["1", "1.234", "2", "a"], ['"1,5"', "1.234", "2", "a"]
+    files += [names + [["1.234.567", *doubtful[1:]]] * 20, names + [doubtful, []] * 8 + [comma] * 12]
+    files += [[[*row, ""] for row in names + [doubtful] * 9 + [comma] * 12]]
     monkeypatch.setattr("splitlab.reading.numbers._SAMPLE_CELLS", 40)
     for cells in files:
         text = "\n".join(map(separator.join, cells))
@@ -383,6 +387,11 @@ def test_a_large_file_reads_as_a_small_one_does(monkeypatch, separator, header):
         large = read(text, separator=separator)
         pd.testing.assert_frame_equal(large.frame, small.frame, check_exact=True, obj=str(cells[-1]))
         assert (large.notes, large.detected, list(large.lines)) == (small.notes, small.detected, list(small.lines))
+
+
+def test_a_lone_carriage_return_in_quotes_counts_as_a_line():
+    table = read('a,b\n1,"x\ry"\n\n2,z\n')
+    assert (table.frame.b.tolist(), table.lines.tolist()) == (["x\ny", "z"], [2, 5])
 
 
 def test_a_table_that_was_read_can_be_changed():
@@ -402,6 +411,7 @@ def test_arrow_and_the_row_by_row_reader_agree(monkeypatch, line_end):
 
     rng = random.Random(0)
     odd = ["", "", '1,"two\nlines",a', '1,"a\n\n""b""",a', '1,5",a', '1,"open,a', '1,"x,a\n2,y,b\n3,z",a', ",,", "1,2"]
+    odd += ["\nn, word, class"]
     texts = []
     for _ in range(150):
         rows = [rng.choice(odd) if rng.random() < 0.12 else f"{i},w{i % 3},{'ab'[i % 2]}" for i in range(20)]
