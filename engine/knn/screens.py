@@ -31,6 +31,11 @@ class Block:
     slack: Array
 
 
+def _unless_clipped(slack: Array, length: Array) -> Array:
+    """A query too far out for float32 has had its coordinates clipped, so its scores rule nothing out."""
+    return np.where(length > _FAR / 2, np.inf, slack)
+
+
 class Screen:
     """`blank` marks the columns with a missing value in training rows or queries."""
 
@@ -141,7 +146,8 @@ class ProductScreen(Screen):
         features = self._features(queries, self._query_parts).T
         gappy = features[len(self.complete) : len(self.complete) + len(self.gappy)] / 2
         size = features[self.n_products - 1] + (gappy * gappy).sum(axis=0, dtype=np.float64)
-        return Block(np.ascontiguousarray(features) if self.threaded else features, 3 * self.roundoff * size + 1e-30)
+        slack = _unless_clipped(3 * self.roundoff * size + 1e-30, np.sqrt(size))
+        return Block(np.ascontiguousarray(features) if self.threaded else features, slack)
 
     def _multiply(self, features: Array, block: Block, out: Array) -> None:
         """BLAS keeps a small product on one core, which leaves the others to the threads of the search."""
@@ -244,7 +250,8 @@ class GapScreen(Screen):
 
     def block(self, queries: Array) -> Block:
         parts = self._training_parts(queries)
-        slack = 4 * _ROUNDOFF * np.nansum(np.abs(parts[0]), axis=1) + 1e-30
+        size = np.nansum(np.abs(parts[0]), axis=1)
+        slack = _unless_clipped(4 * _ROUNDOFF * size + 1e-30, size)
         return Block(np.ascontiguousarray(np.concatenate(parts, axis=1, dtype=np.float32).T), slack)
 
     def scores(self, features: Array, block: Block, out: Array) -> None:

@@ -14,7 +14,7 @@ _BATCH_CELLS = 1 << 17
 _BATCH_ROWS = 1 << 16
 _CACHED_KEYS = 1 << 16
 _LEAST_BUNDLE_COLUMNS, _BUNDLE_COLUMNS = 6, 64
-_MOST_NARROW_COUNTS = 1 << 21
+_MOST_NARROW_COUNTS = 1 << 20
 _SMALL_LEVEL_CELLS = 400_000
 FEW_VALUES = 256
 
@@ -135,7 +135,7 @@ class RankedColumns:
             together: list[_Bundle] = []
             size = 0
             for bundle in fitting + [_WideBundle(wide[part], self.widths, self.ranks) for part in parts]:
-                if together and 2 * (size + bundle.most_cells(entries)) > _BATCH_CELLS:
+                if together and entries.n_classes * (size + bundle.most_cells(entries)) > _BATCH_CELLS:
                     yield partial(_count_all, together, entries)
                     together, size = [], 0
                 together.append(bundle)

@@ -56,6 +56,12 @@ def test_numbers_with_blanks_in_one_column(metric, gappy, size):
     np.testing.assert_array_equal(rows, np.argsort(everything, kind="stable")[:, :4])
 
 
+@pytest.mark.parametrize("metric", METRICS[:3])
+def test_queries_too_far_out_for_float32(metric):
+    X = [[np.nan, 0, 0], [0, np.nan, np.nan], [1, 1, 1]]
+    assert KNN(1, metric).fit(X, range(3)).predict([[1e100, 1e30, 1e30], [1, 1, 1]]).tolist() == [0, 2]
+
+
 def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
     monkeypatch.setattr("engine.knn.tiles._PENDING_PAIRS", 10)
     X = np.tile(np.eye(100), (90, 1))
