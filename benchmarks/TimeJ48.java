@@ -20,7 +20,7 @@ public class TimeJ48 {
             double seconds = (System.nanoTime() - started) / 1e9;
             least = Math.min(least, seconds);
             spent += seconds;
-        } while (++runs < 10 && spent < Double.parseDouble(args[1]));
+        } while (++runs < 3 || (runs < 10 && spent < Double.parseDouble(args[1])));
         System.out.println(least + " " + (int) tree.measureNumLeaves());
         for (int i = 0; i < Math.min(2000, rows.numInstances()); i++) {
             System.out.println(Arrays.toString(tree.distributionForInstance(rows.instance(i))).replaceAll("[\\[\\],]", ""));

@@ -75,7 +75,7 @@ class TreeModel(Classifier):
             if self.needs_values(column, wanted[j]):
                 ordered = SortedColumn.of(training.values[j], training.labels, n_classes)
                 training.columns[j] = self.with_cuts(column, wanted[j], ordered)
-        training.values = np.ascontiguousarray(discretise(training.columns, training.values))
+        training.values = discretise(training.columns, training.values)
         examples = Examples(training.columns, training.values, training.labels, n_classes)
         source = LocalSource(examples, examples.merged)
         tree = grow(source, examples.chooser(self.rules()), progress=progress)
