@@ -43,15 +43,17 @@ def encoder(X):
 
 
 def fit(name, X, y, target):
-    ours, tree = timed(lambda: C45().fit(X, y))
     encoded, labels = encoder(X).fit_transform(X), y.factorize()[0]
-    scikit, _ = timed(lambda: entropy_tree().fit(encoded, labels))
+    fits = [lambda: C45().fit(X, y), lambda: entropy_tree().fit(encoded, labels)]
+    (ours, tree), (scikit, _) = map(timed, fits)
     weka, same = None, "not run"
     if len(X) <= 100_000:
         # J48 takes values closer than 1e-5 as equal. A power of two moves them apart and changes nothing else.
         weka, leaves, probabilities = peers.j48(
             X.apply(lambda c: c * 2.0**30 if c.dtype.kind == "f" else c), y, budget=4
         )
+        # The machine's pace drifts, so both are timed on each side of J48.
+        ours, scikit = (min(before, timed(fit)[0]) for before, fit in zip((ours, scikit), fits, strict=True))
         same = (
             "yes"
             if leaves == tree.n_leaves_ and np.allclose(probabilities, tree.predict_proba(X[:2000]), atol=1e-5)
