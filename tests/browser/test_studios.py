@@ -74,5 +74,6 @@ def test_users_text_stays_text(visit, tmp_path):
         for word in AWKWARD:
             expect(user.main.get_by_text(word).first).to_be_attached()
         if title == "Explore":
-            assert set(AWKWARD) <= set(user.page.locator(".ytick text").all_text_contents())
+            for names in (".xtick text", ".splitlab-bars dt"):
+                assert set(AWKWARD) <= set(user.page.locator(names).all_text_contents())
         expect(user.main.locator("img, em, .katex, [data-testid=stAlertContentError]")).to_have_count(0)
