@@ -44,8 +44,8 @@ def promising_positions(prefix: Array, n_cuts: int, cost: Callable[[Array], Arra
     while (prefix.shape[1] >> len(scales)) > _FIRST_BLOCKS:
         scales.append(_blocks(prefix, 1 << len(scales), n_cuts, cost, scales[-1]))
     # A first run that follows only the best links soon finds a good solution to measure bounds against.
-    _, known = _refine(scales, cost, np.inf, tolerance, _TRIAL_LINKS)
-    return _refine(scales, cost, known, tolerance, None)[0]
+    _, known = _refine(scales, cost, keep=_TRIAL_LINKS)
+    return _refine(scales, cost, known, margin=10 * tolerance)[0]
 
 
 def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array], halves: _Blocks | None) -> _Blocks:
@@ -79,7 +79,12 @@ def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array
 
 
 def _refine(
-    scales: list[_Blocks], cost: Callable[[Array], Array], known: float, tolerance: float, keep: int | None
+    scales: list[_Blocks],
+    cost: Callable[[Array], Array],
+    known: float = np.inf,
+    *,
+    margin: float = 0,
+    keep: int | None = None,
 ) -> tuple[Array, float]:
     """Go from the largest blocks to single positions: (the positions left, the cost of the best path).
 
@@ -93,9 +98,9 @@ def _refine(
         bounds = _best_path_through(blocks, tails, heads, cost)
         best = float(bounds.min())
         if keep is None:
-            near = np.flatnonzero(bounds <= known + 10 * tolerance)
+            near = np.flatnonzero(bounds <= known + margin)
             known = min(known, _cost_at_first_positions(blocks, tails[near], heads[near], cost))
-            kept = near[bounds[near] <= known + 10 * tolerance]
+            kept = near[bounds[near] <= known + margin]
         else:
             kept = np.argpartition(bounds, min(keep, len(bounds) - 1))[:keep]
         tails, heads = tails[kept], heads[kept]

@@ -68,9 +68,7 @@ def nearest(
 
 def _nearest_to_one(space: Space, points: Array, query: Array, k: int) -> tuple[Array, Array]:
     """For a single query, measuring every row is quicker than preparing them for a screen."""
-    parts = [points[part] for part in slices(len(points), _CACHED_CELLS // points.shape[1])]
-    repeated = query.repeat(max(map(len, parts)), axis=0)
-    distances = np.concatenate([space.distances(repeated[: len(part)], part) for part in parts])
+    distances = measure(space, points, query, np.zeros(len(points), np.intp), np.arange(len(points)))
     rows = np.flatnonzero(distances <= np.partition(distances, k - 1)[k - 1])
     return k_nearest(np.zeros_like(rows), rows, distances[rows], 1, k)
 
