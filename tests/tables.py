@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from splitlab import read_table
+from splitlab.reading import ReadOptions, read_bytes
 from splitlab.samples import sample_bytes
 
 J48_SETS = """anneal-orig audiology autos balance-scale breast-cancer car cmc colic credit-a credit-g dermatology
@@ -28,6 +29,10 @@ def j48_set(reference, name):
 
 def split_target(table):
     return table.iloc[:, :-1], table.iloc[:, -1]
+
+
+def read(content, **options):
+    return read_bytes(content.encode() if isinstance(content, str) else content, ReadOptions(**options))
 
 
 def sample(name):

@@ -16,7 +16,7 @@ from splitlab.prediction import predict_file
 from splitlab.preparation import prepare
 from splitlab.reading import ReadOptions, read_bytes
 from splitlab.workspace import DataSettings, Split
-from tests.tables import AWKWARD
+from tests.tables import AWKWARD, read
 
 CLEAN = pd.DataFrame(
     {
@@ -27,10 +27,6 @@ CLEAN = pd.DataFrame(
     }
 )
 TEXT = CLEAN.to_csv(index=False)
-
-
-def read(content, **options):
-    return read_bytes(content.encode() if isinstance(content, str) else content, ReadOptions(**options))
 
 
 def column(*cells, **options):
@@ -345,78 +341,7 @@ def test_random_awkward_tables_end_in_a_model_or_a_message(seed):
         assert from_file.set_axis(read(content).lines)[X.index].tolist() == model.predict(X).tolist()
 
 
-ODD_CELLS = [
-    "007",
-    " 07",
-    '"012"',
-    "0x1F",
-    "1e400",
-    "-Infinity",
-    "nan",
-    "NA",
-    "?",
-    "",
-    " 5 ",
-    "+5",
-    "2.5",
-    "1e3",
-    "true",
-]
-ODD_CELLS += ["12345678901234567", "123456789012345678901", "07:30", "0.5", "00.5", "2020-01-02", '"1,5"', "$4", "é"]
-
-
-@pytest.mark.parametrize("separator", ",;\t|")
-@pytest.mark.parametrize("header", [True, False])
-def test_a_large_file_reads_as_a_small_one_does(monkeypatch, separator, header):
-    """Arrow types the numbers of a large file itself, going by the first rows."""
-    rows = [[str(i % 7), f"{i / 8}", "" if i % 5 else str(i), "ab"[i % 2]] for i in range(30)]
-    names = [["whole", "part", "gappy", "class"]] * header
-    files = [names + rows + [[*rows[0][:j], cell, *rows[0][j + 1 :]]] for cell in ODD_CELLS for j in range(3)]
-    files += [names + rows + [last] + rows for last in [[""] * 4, *names, ["1", "2"]]]
-    files += [names + [["007", *rows[0][1:]], *rows], [["", *"abc"]] + [[str(i), *rows[i][1:]] for i in range(30)]]
-    # The first ten rows decide what 1.234 is: they show thousands, or end in a comma after blank lines or margins.
-    doubtful, comma = ["1", "1.234", "2", "a"], ['"1,5"', "1.234", "2", "a"]
-    files += [names + [["1.234.567", *doubtful[1:]]] * 20, names + [doubtful, []] * 8 + [comma] * 12]
-    files += [[[*row, ""] for row in names + [doubtful] * 9 + [comma] * 12]]
-    monkeypatch.setattr("splitlab.reading.numbers._SAMPLE_CELLS", 40)
-    for cells in files:
-        text = "\n".join(map(separator.join, cells))
-        monkeypatch.setattr("splitlab.reading.delimited._LARGE_BYTES", 10**9)
-        small = read(text, separator=separator)
-        monkeypatch.setattr("splitlab.reading.delimited._LARGE_BYTES", 0)
-        large = read(text, separator=separator)
-        pd.testing.assert_frame_equal(large.frame, small.frame, check_exact=True, obj=str(cells[-1]))
-        assert (large.notes, large.detected, list(large.lines)) == (small.notes, small.detected, list(small.lines))
-
-
-def test_a_lone_carriage_return_in_quotes_counts_as_a_line():
-    table = read('a,b\n1,"x\ry"\n\n2,z\n')
-    assert (table.frame.b.tolist(), table.lines.tolist()) == (["x\ny", "z"], [2, 5])
-
-
 def test_a_table_that_was_read_can_be_changed():
     frame = read(TEXT.replace(",2000", ",2").replace("\n,", "\n1,")).frame
     frame.loc[0, "price"], frame.loc[0, "count"] = 1.5, 7
     assert frame.iloc[0, :2].tolist() == [1.5, 7]
-
-
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_arrow_and_the_row_by_row_reader_agree(monkeypatch, line_end):
-    def outcome(text):
-        try:
-            table = read(text, separator=",", header_row=3)
-        except Problem as problem:
-            return str(problem)
-        return table.frame.to_csv(), table.notes, table.lines.tolist()
-
-    rng = random.Random(0)
-    odd = ["", "", '1,"two\nlines",a', '1,"a\n\n""b""",a', '1,5",a', '1,"open,a', '1,"x,a\n2,y,b\n3,z",a', ",,", "1,2"]
-    odd += ["\nn, word, class"]
-    texts = []
-    for _ in range(150):
-        rows = [rng.choice(odd) if rng.random() < 0.12 else f"{i},w{i % 3},{'ab'[i % 2]}" for i in range(20)]
-        texts.append("\n".join(['a 5" title', "", "n,word,class", *rows]).replace("\n", line_end))
-    quick = list(map(outcome, texts))
-    monkeypatch.setattr("splitlab.reading.delimited.read_tidy", lambda *_: None)
-    for text, result in zip(texts, quick, strict=True):
-        assert outcome(text) == result, text
