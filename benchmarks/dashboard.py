@@ -94,7 +94,7 @@ def measure(user, leaf_sizes):
 
     times["Change the confidence"] = median(retype("Pruning confidence", value) for value in ("0.1", "0.02", "0.4"))
     times["Retrain the tree"] = median(retype("Fewest rows per leaf", value) for value in leaf_sizes)
-    return times, max(received for _, received in first.values())
+    return times, max(received for visit in (first, *returns) for _, received in visit.values())
 
 
 def visitor(browser, address):
