@@ -207,10 +207,13 @@ class TreeModel(Classifier):
         self.check_fitted()
         return to_python(self)
 
-    def to_sql(self, table: str) -> str:
-        """One SELECT that returns every column of `table`, and `prediction`."""
+    def to_sql(self, table: str, dialect: str | None = None) -> str:
+        """One SELECT that returns every column of `table` (or `schema.table`), and `prediction`.
+
+        `dialect` is "sqlite", "duckdb", "postgresql", "mysql" or "spark". Without one, the query runs on the first two.
+        """
         self.check_fitted()
-        return to_sql(self, table)
+        return to_sql(self, table, dialect)
 
 
 class C45(TreeModel):

@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from engine.encoding import Column, to_moment
-from engine.estimator import TIE_DIGITS, class_scores
+from engine.estimator import TIE_DIGITS, check_choice, class_scores
+from engine.export.sql.dialects import DIALECTS
 from engine.tree.paths import Condition, leaf_rules
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ _MIXTURE = """(
     LIMIT 1)"""
 
 
-def to_sql(model: TreeModel, table: str) -> str:
+def to_sql(model: TreeModel, table: str, dialect: str | None = None) -> str:
+    check_choice("dialect", dialect, (*DIALECTS, None))
     tree, by_name = model.tree_, {column.name: column for column in model.columns_}
     labels = [_literal(label) for label in model.classes_.tolist()]
     verdicts = model.node_classes()
