@@ -32,6 +32,11 @@ def _mount(name: str, key: str, data: dict[str, Any], **handlers: Callable[[Any]
     component(key=key, data=data, **listeners)
 
 
+def _kept(key: str, event: str) -> Any:
+    """The last value that a component kept. Sent back, it tells the browser that this run has seen it."""
+    return st.session_state.get(key, {}).get(event)
+
+
 def tree_viewer(
     model: TreeModel,
     colours: Sequence[str],
@@ -76,10 +81,19 @@ def cut_editor(
     *,
     step: float,
     is_date: bool,
-    on_move: Callable[[int, float], None],
+    on_move: Callable[[tuple[float, ...], int], None],
     on_bin: Callable[[int], None],
 ) -> None:
-    """A stacked histogram, `counts` (classes, bars), with lines to drag. They snap to multiples of `step`."""
+    """A stacked histogram, `counts` (classes, bars), with lines to drag. They snap to multiples of `step`.
+
+    `on_move` gets all the points, in rising order, and the index among them of the one that moved.
+    """
+
+    def move(event: dict[str, Any] | None) -> None:
+        if event:
+            moved = tuple(sorted(set(map(float, event["points"]))))
+            on_move(moved, moved.index(float(event["points"][event["index"]])))
+
     data = {
         "edges": edges.tolist(),
         "counts": counts.T.tolist(),
@@ -88,8 +102,9 @@ def cut_editor(
         "optimal": optimal,
         "step": step,
         "isDate": is_date,
+        "heard": (_kept("cut-editor", "move") or {}).get("id"),
     }
-    _mount("cuts", "cut-editor", data, move=lambda move: on_move(int(move["index"]), float(move["to"])), bin=on_bin)
+    _mount("cuts", "cut-editor", data, move=move, bin=on_bin)
 
 
 def confusion_matrix(

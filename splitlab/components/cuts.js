@@ -12,22 +12,44 @@ class CutEditor {
   constructor(parent) {
     this.svg = make("svg", { class: "cuts", height: HEIGHT, role: "group", "aria-label": "Class distribution with cut lines" });
     parent.append(this.svg);
-    new ResizeObserver(() => this.data && this.svg.clientWidth !== this.width && this.draw()).observe(this.svg);
+    new ResizeObserver(() => this.points && this.svg.clientWidth !== this.width && this.draw()).observe(this.svg);
   }
 
-  update(data) {
-    const same = JSON.stringify(data) === JSON.stringify(this.data);
+  // Until the server has heard the last move, its points are older than the ones shown here.
+  update({ heard, ...data }) {
     this.data = data;
-    if (!same && !this.moving) this.draw();
+    if (heard === this.awaited) this.awaited = undefined;
+    this.catchUp();
   }
+
+  catchUp() {
+    if (this.awaited) return;
+    if (this.unsent) this.report();
+    else this.follow();
+  }
+
+  follow() {
+    if (this.moving || (JSON.stringify(this.data) === this.drawn && String(this.points) === String(this.data.points))) return;
+    const focused = this.points?.[this.focused()], order = this.points?.toSorted((a, b) => a - b);
+    this.points = [...this.data.points];
+    this.draw(order?.indexOf(focused));
+  }
+
+  report() {
+    this.awaited = String(Math.random());
+    this.keep("move", { ...this.unsent, id: this.awaited });
+    this.unsent = undefined;
+  }
+
+  focused() { return this.handles?.indexOf(this.svg.getRootNode().activeElement); }
 
   show(value) {
     return this.data.isDate ? new Date(value * 1000).toISOString().slice(0, this.data.step < 86400 ? 16 : 10).replace("T", " ") : String(value);
   }
 
-  draw() {
-    const { edges, counts, colours, points, optimal, isDate } = this.data;
-    const focused = this.handles?.indexOf(this.svg.getRootNode().activeElement);
+  draw(focused = this.focused()) {
+    const { edges, counts, colours, optimal, isDate } = this.data, { points } = this;
+    this.drawn = JSON.stringify(this.data);
     this.width = this.svg.clientWidth;
     this.low = Math.min(edges[0], ...points);
     this.high = Math.max(edges.at(-1), ...points);
@@ -49,7 +71,7 @@ class CutEditor {
         below += count;
       });
     });
-    const bounds = [this.low, ...points, this.high];
+    const bounds = [this.low, ...points.toSorted((a, b) => a - b), this.high];
     for (let bin = 0; bin <= points.length; bin++) {
       const area = { x: x(bounds[bin]), width: x(bounds[bin + 1]) - x(bounds[bin]), y: PLOT.top, height: PLOT.bottom - PLOT.top };
       parts.push(make("rect", { class: "bin", ...area, onclick: () => this.send("bin", bin) }, make("title", {}, "Show this bin's rows")));
@@ -65,7 +87,7 @@ class CutEditor {
   x(value) { return PLOT.left + ((value - this.low) / (this.high - this.low)) * (this.width - PLOT.left - PLOT.right); }
 
   handle(index) {
-    const { points, step } = this.data, label = make("text", { y: 20 }), tag = make("rect", { class: "tag", y: 4, height: 22, rx: 11 });
+    const { step } = this.data, { points } = this, label = make("text", { y: 20 }), tag = make("rect", { class: "tag", y: 4, height: 22, rx: 11 });
     const handle = make("g", { class: "handle", role: "slider", tabindex: 0, "aria-label": `Cut ${index + 1}`, "aria-valuemin": this.low, "aria-valuemax": this.high },
       make("rect", { class: "grip", x: -10, width: 20, y: 4, height: PLOT.bottom - 4 }), make("line", { y1: 24, y2: PLOT.bottom }), tag, label);
     let value;
@@ -78,10 +100,17 @@ class CutEditor {
       handle.setAttribute("transform", `translate(${this.x(value)} 0)`);
       handle.setAttribute("aria-valuenow", value);
     };
-    const snap = (to) => place(Number((Math.round(clamp(to, this.low, this.high) / step) * step).toPrecision(15)));
+    const snapped = (to) => Number((Math.round(clamp(to, this.low, this.high) / step) * step).toPrecision(15));
+    const isTaken = (to) => points.some((point, other) => other !== index && Math.abs(point - to) < step / 1000);
+    const snap = (to) => isTaken(snapped(to)) || place(snapped(to));
     const commit = () => {
-      if (this.moving && value !== points[index]) this.send("move", { index, to: value });
+      if (!this.moving) return;
       this.moving = false;
+      if (value !== points[index]) {
+        points[index] = value;
+        this.unsent = { points: [...points], index };
+      }
+      this.catchUp();
     };
     handle.onpointerdown = (event) => { this.moving = true; handle.setPointerCapture(event.pointerId); };
     handle.onpointermove = (event) => {
@@ -94,8 +123,15 @@ class CutEditor {
       if (!direction) return;
       event.preventDefault();
       this.moving = true;
-      snap(value + direction * step * (event.shiftKey ? 10 : 1));
+      let to = value + direction * step * (event.shiftKey ? 10 : 1);
+      while (isTaken(snapped(to)) && to > this.low && to < this.high) to += direction * step;
+      snap(to);
     };
+    // The next click may leave the page, so a move that waits its turn goes now.
+    handle.addEventListener("blur", () => {
+      if (value !== points[index]) commit();
+      if (this.unsent) this.report();
+    });
     handle.onpointerup = handle.onpointercancel = handle.onkeyup = commit;
     place(points[index]);
     return handle;

@@ -17,6 +17,7 @@ function mount(component, Kind) {
   if (!instances.has(component.parentElement)) instances.set(component.parentElement, new Kind(component.parentElement));
   const instance = instances.get(component.parentElement);
   instance.send = component.setTriggerValue;
+  instance.keep = component.setStateValue;
   instance.update(component.data);
 }
 
