@@ -5,18 +5,21 @@ index, and NaN is a missing value or a category that training never saw.
 """
 
 import datetime
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from engine import cells
 from engine.arrays import Array, map_threads
-from engine.inputs import Inputs, Kind, as_text, factorise, kind_of
+from engine.cells import EPOCH, as_text, find_columns
+from engine.floats import widened
+from engine.inputs import Inputs, Kind, factorise, is_number, kind_of
 
-EPOCH = datetime.datetime(1970, 1, 1)
+_EXACT_WHOLE = 2**53
 _THREADED_ROWS = 20_000
 
 
@@ -30,7 +33,8 @@ class Recipe:
         date_format: How dates were written, for `strptime`.
         decimal_comma: Whether numbers were written like 1.234,5.
         missing: Unusual marks for a missing value, such as -999.
-        file_width: The number of columns, if the file had no header and so only positions identify them.
+        file_width: The file's number of columns, where that is needed to read one without a header.
+        position: Its place among those, from 0.
     """
 
     source: str | None = None
@@ -39,6 +43,7 @@ class Recipe:
     decimal_comma: bool = False
     missing: tuple[str, ...] = ()
     file_width: int | None = None
+    position: int | None = None
 
 
 _AS_IT_IS = Recipe()
@@ -74,18 +79,39 @@ class Column:
         return self.name if self.recipe.source is None else self.recipe.source
 
     @property
+    def aliases(self) -> tuple[str, str]:
+        return self.name, self.raw_name
+
+    @property
     def missing_numbers(self) -> list[float]:
-        marks = self.recipe.missing if self.kind == "number" else ()
-        return [float(mark) for mark in marks if re.fullmatch(r"-?[0-9]{1,20}(\.[0-9]+)?", mark)]
+        return cells.missing_numbers(self.recipe.missing) if self.kind == "number" else []
 
     def codes(self) -> dict[str, int]:
         """The index of each category, under every spelling that was merged into it."""
         index = {category: code for code, category in enumerate(self.categories)}
-        if self.categories and set(index) <= {"False", "True"}:
-            index |= {
-                spelling: code for word, code in index.items() for spelling in (word.lower(), str(int(word == "True")))
-            }
         return index | {raw: index[merged] for raw, merged in self.recipe.merges.items() if merged in index}
+
+    def loose_codes(self) -> dict[str, int]:
+        """The same by `cells.loose_key`, for a spelling that training never saw."""
+        return cells.loose_codes(self.codes())
+
+    @cached_property
+    def _lookups(self) -> tuple[dict[str, int], dict[str, int]]:
+        return self.codes(), self.loose_codes()
+
+    def read(self, value: Any) -> float:
+        """One raw cell, encoded."""
+        recipe = self.recipe
+        try:
+            if self.kind == "category":
+                found: float | None = cells.read_category(value, *self._lookups, recipe.decimal_comma, recipe.missing)
+            elif self.kind == "date":
+                found = cells.read_date(value, recipe.date_format, recipe.missing)
+            else:
+                found = cells.read_number(value, recipe.decimal_comma, recipe.missing)
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(f"Column {self.name!r} needs a {self.kind}, but holds {value!r}.") from None
+        return np.nan if found is None else found
 
 
 def _refuse_repeats(names: list[str]) -> None:
@@ -99,7 +125,7 @@ def fit_and_encode(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) 
     own = [(recipes or {}).get(name, _AS_IT_IS) for name in inputs.names]
     if inputs.numbers is not None:
         columns = [Column(name, "number", recipe=recipe) for name, recipe in zip(inputs.names, own, strict=True)]
-        return columns, encode(columns, inputs)
+        return columns, _checked(columns, _matrix(columns, inputs, list(range(len(columns)))), inputs)
     values = np.empty((len(own), inputs.n_rows))
 
     def fit(position: int) -> Column:
@@ -116,20 +142,20 @@ def fit_and_encode(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) 
         return column
 
     columns = map_threads(fit, range(len(own)), threaded=inputs.n_rows > _THREADED_ROWS)
-    _refuse_infinity(columns, values)
-    return columns, values
+    return columns, _checked(columns, values, inputs)
 
 
 def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -> list[int]:
     """Where each of the model's columns stands in `inputs`."""
     if inputs.names == [column.name for column in columns]:
         return list(range(len(columns)))
-    positions = {name: position for position, name in enumerate(inputs.names)}
-    absent = [column.raw_name for column in columns if not (column.name in positions or column.raw_name in positions)]
+    found = find_columns([column.aliases for column in columns], inputs.names)
+    absent = [column.raw_name for column, place in zip(columns, found, strict=True) if place is None]
     if inputs.named and not absent:
-        if len(positions) < len(inputs.names):
-            _refuse_repeats([name for name in inputs.names if any(name in (c.name, c.raw_name) for c in columns)])
-        return [positions.get(column.name, positions.get(column.raw_name, 0)) for column in columns]
+        positions = [place for place in found if place is not None]
+        used = {inputs.names[place] for place in positions}
+        _refuse_repeats([name for name in inputs.names if name in used])
+        return positions
     if inputs.named and by_name:
         raise ValueError(f"The model needs columns that these rows lack: {', '.join(map(repr, absent[:20]))}.")
     if len(inputs.names) != len(columns):
@@ -139,62 +165,59 @@ def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -
 
 def encode(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -> Array:
     """Return the (columns, rows) matrix. It may be a view of the caller's data, so never write to it."""
-    positions = locate(columns, inputs, by_name=by_name)
+    return _checked(columns, _matrix(columns, inputs, locate(columns, inputs, by_name=by_name)))
+
+
+def _matrix(columns: Sequence[Column], inputs: Inputs, positions: list[int]) -> Array:
     if inputs.numbers is not None and all(c.kind == "number" and not c.recipe.missing for c in columns):
-        in_order = positions == list(range(len(inputs.names)))
-        values = inputs.numbers if in_order else inputs.numbers[positions]
-    else:
-        values = np.empty((len(columns), inputs.n_rows))
+        return inputs.numbers if positions == list(range(len(inputs.names))) else inputs.numbers[positions]
+    values = np.empty((len(columns), inputs.n_rows))
 
-        def fill(j: int) -> None:
-            values[j] = encode_column(columns[j], inputs.columns[positions[j]])
+    def fill(j: int) -> None:
+        values[j] = encode_column(columns[j], inputs.columns[positions[j]])
 
-        map_threads(fill, range(len(columns)), threaded=inputs.n_rows > _THREADED_ROWS)
-    _refuse_infinity(columns, values)
+    map_threads(fill, range(len(columns)), threaded=inputs.n_rows > _THREADED_ROWS)
     return values
 
 
-def _refuse_infinity(columns: Sequence[Column], values: Array) -> None:
-    if np.isinf(values).any():
-        name = columns[int(np.isinf(values).any(axis=1).argmax())].name
-        raise ValueError(f"Column {name!r} holds an infinity. Replace it with a number, or with NaN for missing.")
+def _checked(columns: Sequence[Column], values: Array, training: Inputs | None = None) -> Array:
+    """Refuse infinities and, in `training` rows, whole numbers that floats cannot tell apart."""
+    if np.fmax.reduce(values, None, initial=0) < _EXACT_WHOLE > -np.fmin.reduce(values, None, initial=0):
+        return values
+    for j in np.flatnonzero((np.abs(values) >= _EXACT_WHOLE).any(axis=1)).tolist():
+        name, known = columns[j].name, values[j][~np.isnan(values[j])]
+        if np.isinf(known).any():
+            raise ValueError(f"Column {name!r} holds an infinity. Replace it with a number, or with NaN for missing.")
+        if training and _lost_digits(training.columns[j], known):
+            raise ValueError(
+                f"Column {name!r} has whole numbers above 2^53 that a float cannot tell apart. Convert it to text if"
+                " they are names, or subtract an offset."
+            )
+    return values
+
+
+def _lost_digits(raw: Any, encoded: Array) -> bool:
+    large = [value for value in factorise(raw)[1] if is_number(value) and abs(value) >= _EXACT_WHOLE]
+    return len(large) > len(np.unique(encoded[np.abs(encoded) >= _EXACT_WHOLE]))
 
 
 def encode_column(column: Column, raw: Any) -> Array:
+    plain = isinstance(raw.dtype, np.dtype)
     if column.kind == "number" and raw.dtype.kind in "iuf":
-        plain = isinstance(raw.dtype, np.dtype)
-        numbers = np.asarray(raw, np.float64) if plain else raw.to_numpy(np.float64, na_value=np.nan)
+        narrow = raw.dtype.kind == "f" and raw.dtype.itemsize == 4
+        numbers = widened(np.asarray(raw) if plain else raw.to_numpy(np.float32 if narrow else float, na_value=np.nan))
         return np.where(np.isin(numbers, column.missing_numbers), np.nan, numbers) if column.recipe.missing else numbers
-    if column.kind == "date" and isinstance(raw.dtype, np.dtype) and raw.dtype.kind == "M":
+    if column.kind == "number" and plain and raw.dtype.kind == "m":
+        return np.asarray(raw) / np.timedelta64(1, "s")
+    if column.kind == "date" and plain and raw.dtype.kind == "M":
         return (np.asarray(raw).astype("M8[us]") - np.datetime64(EPOCH)) / np.timedelta64(1, "s")
     return _recode(column, *factorise(raw))
 
 
 def _recode(column: Column, codes: Array, values: list[Any]) -> Array:
-    if column.kind == "category":
-        index = column.codes()
-        table = [index.get(as_text(value), np.nan) for value in values]
-    else:
-        table = [_as_float(column, value) for value in values]
+    exact = column.codes()
+    table = [exact[value] if value in exact else column.read(value) for value in values]
     return np.array([*table, np.nan])[codes]
-
-
-def _as_float(column: Column, value: Any) -> float:
-    if as_text(value) in ("", *column.recipe.missing):
-        return np.nan
-    try:
-        return to_seconds(value, column.recipe.date_format) if column.kind == "date" else float(value)
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"Column {column.name!r} needs a {column.kind}, but holds {value!r}.") from None
-
-
-def to_seconds(value: Any, date_format: str | None = None) -> float:
-    """Seconds since 1970 of a date, of ISO text, or of text in `date_format`."""
-    try:
-        moment = datetime.datetime.strptime(str(value), date_format or "")
-    except ValueError:
-        moment = datetime.datetime.fromisoformat(str(value))
-    return (moment - EPOCH.replace(tzinfo=moment.tzinfo and datetime.UTC)).total_seconds()
 
 
 def to_moment(seconds: float) -> datetime.datetime:

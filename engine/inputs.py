@@ -11,6 +11,8 @@ from typing import Any, Literal
 import numpy as np
 
 from engine.arrays import Array
+from engine.cells import is_missing
+from engine.floats import widened
 
 Kind = Literal["number", "date", "category"]
 
@@ -33,25 +35,32 @@ class Inputs:
 
 def as_inputs(X: Any) -> Inputs:
     if hasattr(X, "columns") and hasattr(X, "iloc"):
-        numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in X.dtypes.tolist())
-        numbers = X.to_numpy(dtype=np.float64).T if numeric else None
+        types = set(X.dtypes.tolist())
+        numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in types)
+        # pandas would widen a float32 among other types digit for digit.
+        alike = len(types) == 1 or not types & {np.dtype(np.float32), np.dtype(np.float16)}
+        numbers = widened(X.to_numpy()).T if numeric and alike else None
         names = [str(name) for name in X.columns.tolist()]
         return Inputs(names, True, len(X), lambda: [column for _, column in X.items()], numbers)
-    if hasattr(X, "columns") and not isinstance(X, Mapping):
-        X = {name: X[name] for name in getattr(X, "column_names", X.columns)}
-    if isinstance(X, Mapping):
-        columns = [as_column(values) for values in X.values()]
+    if (named := _named_columns(X)) is not None:
+        columns = list(named.values())
         lengths = {len(column) for column in columns}
         if len(lengths) > 1:
             raise ValueError(f"The columns differ in length: {sorted(lengths)}.")
-        return Inputs([str(name) for name in X], True, max(lengths, default=0), lambda: columns)
+        return Inputs([str(name) for name in named], True, max(lengths, default=0), lambda: columns)
     if hasattr(X, "toarray"):
         raise TypeError("Sparse matrices are not supported. Pass X.toarray().")
     matrix = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
     if matrix.ndim != 2:
         raise ValueError(f"X must have rows and columns, but its shape is {matrix.shape}. Write one row as [[...]].")
-    numbers = matrix.astype(np.float64, copy=False).T if matrix.dtype.kind in "iuf" else None
+    numbers = widened(matrix).T if matrix.dtype.kind in "iuf" else None
     return Inputs([f"x{j}" for j in range(matrix.shape[1])], False, len(matrix), lambda: matrix.T, numbers)
+
+
+def _named_columns(X: Any) -> dict[Any, Any] | None:
+    """The columns of a mapping, or of a table such as Arrow's or polars'."""
+    names = X if isinstance(X, Mapping) else getattr(X, "column_names", getattr(X, "columns", None))
+    return None if names is None else {name: as_column(X[name]) for name in names}
 
 
 def as_column(values: Any) -> Any:
@@ -70,22 +79,17 @@ def take_rows(X: Any, rows: Array) -> Any:
     """Select rows of a table or a column by position."""
     if hasattr(X, "iloc"):
         return X.iloc[rows]
-    if isinstance(X, Mapping):
-        return {name: take_rows(as_column(values), rows) for name, values in X.items()}
+    if (named := _named_columns(X)) is not None:
+        return {name: take_rows(column, rows) for name, column in named.items()}
     return (np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object))[rows]
 
 
-def is_missing(value: Any) -> bool:
-    # pandas.NA cannot be compared, and the engine cannot import it.
-    return value is None or type(value).__name__ == "NAType" or bool(value != value)
-
-
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+    return isinstance(value, Real | Decimal | datetime.timedelta) and not isinstance(value, bool)
 
 
 def kind_of(column: Any) -> Kind:
-    if column.dtype.kind in "iuf":
+    if column.dtype.kind in "iufm":
         return "number"
     if column.dtype.kind == "M":
         return "date"
@@ -108,18 +112,11 @@ def factorise(column: Any) -> tuple[Array, list[Any]]:
         values = list(seen)
     else:
         found, codes = np.unique(column, return_inverse=True)
-        values = list(found) if column.dtype.kind == "M" else found.tolist()
+        values = list(found) if column.dtype.kind in "Mm" or column.dtype == np.float32 else found.tolist()
     known = np.array([not is_missing(value) for value in values], dtype=bool)
     if known.all():
         return codes, values
     return np.where(known, known.cumsum() - 1, -1)[codes], [values[code] for code in np.flatnonzero(known)]
-
-
-def as_text(value: Any) -> str:
-    """Name a category, so that 1 and 1.0 are the same one."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return str(value)
 
 
 def encode_labels(y: Any) -> tuple[Array, Array]:
@@ -127,7 +124,7 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     codes, values = factorise(as_column(y))
     if (codes < 0).any():
         raise ValueError(f"{np.sum(codes < 0):,} of the rows have no label. Leave them out, or label them.")
-    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    values = [value.item() if isinstance(value, np.generic) and not _is_time(value) else value for value in values]
     try:
         order = sorted(range(len(values)), key=values.__getitem__)
     except TypeError:
@@ -136,4 +133,10 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
 
 
 def as_classes(labels: list[Any]) -> Array:
-    return np.array(labels, dtype=None if all(isinstance(label, Real) for label in labels) else object)
+    typed = all(isinstance(label, Real) or _is_time(label) for label in labels)
+    return np.array(labels, dtype=None if typed else object)
+
+
+def _is_time(value: Any) -> bool:
+    """In nanoseconds, these would become integers as Python values."""
+    return isinstance(value, np.datetime64 | np.timedelta64)

@@ -1,6 +1,5 @@
-"""Cuts as tables and as typed text."""
+"""Cuts as tables."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,41 +7,16 @@ import numpy as np
 import pandas as pd
 
 from engine.arrays import Array
-from engine.cuts import MAX_CUTS
-from engine.encoding import Column, bin_of, encode_column, to_seconds
+from engine.encoding import Column, bin_of, encode_column
 from engine.impurity import entropy_of, gini_of
 from engine.tree.explanation import least_step
 from engine.tree.paths import branch_condition
-from engine.wording import show_branch, show_value
+from engine.wording import show_branch
 from splitlab.dataset import Rows
-from splitlab.problems import Problem, quoted
 from splitlab.profile import Profile
+from splitlab.typed import parse_point, parse_points, show_point, show_points
 
-
-def show_points(column: Column, points: Sequence[float]) -> str:
-    return ", ".join(show_value(column, point) for point in points)
-
-
-def parse_point(column: Column, text: str) -> float:
-    try:
-        point = to_seconds(text.strip()) if column.kind == "date" else float(text)
-    except ValueError:
-        point = np.nan
-    if not np.isfinite(point):
-        example = "a date like 2024-12-31" if column.kind == "date" else "a number like 2.5"
-        raise Problem(f"{quoted(text.strip())} is not {example}.")
-    return point
-
-
-def parse_points(column: Column, text: str) -> tuple[float, ...]:
-    """Cuts as typed, sorted but never moved."""
-    if re.search(r"\d,\d", text) and re.search(r"[,;]\s|;", text):
-        raise Problem("A comma between digits is ambiguous. Write decimals with a point, as in 1.9, 4.7.")
-    parts = re.split(r"[,;]" if column.kind == "date" else r"[,;\s]", text)
-    points = tuple(sorted({parse_point(column, part) for part in parts if part.strip()}))
-    if not 1 <= len(points) <= MAX_CUTS:
-        raise Problem(f"Type 1 to {MAX_CUTS} cuts, with commas between them.")
-    return points
+__all__ = ["parse_point", "parse_points", "show_point", "show_points"]
 
 
 def drag_step(profile: Profile, name: str) -> float:

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from engine import Edit
 from splitlab.dataset import default_split, guess_target
 from splitlab.lab import Lab
+from splitlab.preparation import as_meant
+from splitlab.problems import Problem, listed, quoted
 from splitlab.reading.bitmaps import image_side
 from splitlab.workspace import (
     CutSettings,
@@ -45,11 +47,17 @@ def with_roles(lab: Lab, roles: dict[str, Role]) -> Workspace:
         if role != "ignored":
             kinds = with_entry(kinds, lab.prepared.raw_name(name), role)
     data = with_value(replace(data, roles=chosen, target=lab.dataset.target), "source.options.kinds", kinds)
-    return replace(lab.workspace, data=data)
+    changed = replace(lab.workspace, data=data)
+    if data.steps and not Lab(changed, lab.files, lab.limits).prepared.frame.index.equals(lab.prepared.frame.index):
+        raise Problem(
+            f"With another type for {listed(map(quoted, roles))}, the steps under Prepare would keep other rows."
+            " Undo the step, change the type, and add it again."
+        )
+    return changed
 
 
 def with_step(lab: Lab, step: Step) -> Workspace:
-    data = lab.workspace.data
+    data, step = lab.workspace.data, as_meant(lab.prepared, step)
     workspace = replace(lab.workspace, data=replace(data, steps=(*data.steps, step), target=lab.dataset.target))
     if isinstance(step, Merge) and step.column == lab.dataset.target:
         # The old names stay listed, for when the step is undone.

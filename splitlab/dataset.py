@@ -1,6 +1,6 @@
 """A prepared table with its target, its columns' roles and its split: what models learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -128,12 +128,13 @@ def build_dataset(
     target = settings.target if settings.target in frame else guess_target(frame)
     assert target is not None
     notes: list[str] = []
-    roles, reasons = _roles(frame, target, dict(settings.roles), limits)
+    roles, reasons = _roles(prepared, target, dict(settings.roles), limits)
     features = [name for name, role in roles.items() if role != "ignored"]
     from_file = None if table.is_test is None else table.is_test[table.lines.searchsorted(frame.index)]
     if test_file is not None:
         frame = frame[[name for name in frame if name == target or roles[name] != "ignored"]]
-        extra, notes = _test_file_rows(test_file, frame, prepared.recipes, settings.source.options, limits)
+        recipes = _recipes(prepared, list(frame), target)
+        extra, notes = _test_file_rows(test_file, frame, recipes, settings.source.options, limits)
         if not extra[target].isin(frame[target].dropna()).any():
             found, known = (listed(map(quoted, part[target].dropna().unique())) for part in (extra, frame))
             raise Problem(
@@ -174,7 +175,7 @@ def build_dataset(
         notes.append(
             f"No training row has the class {listed(map(quoted, classes[unseen]))}, so no model can predict it."
         )
-    recipes = {name: recipe for name, recipe in prepared.recipes.items() if name in rows.X}
+    recipes = _recipes(prepared, features, target)
     return Dataset(
         target,
         classes,
@@ -189,6 +190,15 @@ def build_dataset(
     )
 
 
+def _recipes(prepared: Prepared, features: list[str], target: str) -> dict[str, Recipe]:
+    """Unless the file is just the features and then the class, a file without a header needs their places too."""
+    names, recipes = list(prepared.frame), {name: prepared.recipes.get(name, Recipe()) for name in features}
+    if names != [*features, target]:
+        places = {name: place for place, name in enumerate(names)}
+        recipes = {name: replace(r, file_width=len(names), position=places[name]) for name, r in recipes.items()}
+    return {name: recipe for name, recipe in recipes.items() if recipe != Recipe()}
+
+
 def _set_aside(lines: pd.Index) -> str:
     return f"Set aside {counted(len(lines), 'row')} without a label, on {on_lines(lines)}."
 
@@ -201,10 +211,10 @@ def _as_labels(column: pd.Series) -> pd.Series:
 
 
 def _roles(
-    frame: pd.DataFrame, target: str, chosen: dict[str, Role], limits: Limits
+    prepared: Prepared, target: str, chosen: dict[str, Role], limits: Limits
 ) -> tuple[dict[str, Role], dict[str, str]]:
     roles: dict[str, Role] = {}
-    reasons = {}
+    reasons, frame = {}, prepared.frame
     pixels = image_side([name for name in frame if name != target]) is not None
     for name, column in frame.items():
         if name == target:
@@ -214,14 +224,15 @@ def _roles(
             distinct = (
                 column.nunique() if kind == "category" else int(column.notna().any()) + int(column.min() < column.max())
             )
+            identifier = prepared.identifiers.get(name) or identifier_reason(column)
             if distinct < 2:
                 reason = "It has only one value." if distinct else "It is always missing."
             elif distinct > limits.categories:
-                reason = identifier_reason(column) or f"It has more than {limits.categories:,} categories."
+                reason = identifier or f"It has more than {limits.categories:,} categories."
                 if chosen.get(name) == "category":
                     limits.check("categories", distinct, f"The column {quoted(name)}")
             else:
-                reason = identifier_reason(column)
+                reason = identifier
         if reason:
             reasons[name] = reason
         roles[name] = "ignored" if chosen.get(name, "ignored" if reason else kind) == "ignored" else kind

@@ -1,4 +1,4 @@
-"""Predict on a file, keeping every row and column that it has."""
+"""Predict on a file, keeping every row and column that it has. An empty row gets no class."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from engine.arrays import Progress, slices
+from engine.cells import as_text
+from engine.encoding import Column
 from engine.estimator import Classifier
 from splitlab.limits import Limits
 from splitlab.reading import Note, ReadOptions
@@ -30,7 +32,8 @@ def predict_file(
     probabilities: bool = False,
     progress: Progress | None = None,
 ) -> Predictions:
-    rows = read_for_model(data, model.columns_, model.target_, options, limits)
+    target = Column(model.target_ or "", "category", tuple(map(as_text, model.classes_.tolist())))
+    rows = read_for_model(data, model.columns_, target, options, limits)
     judged = []
     for part in slices(len(rows.features), _BATCH_ROWS):
         judged.append(model.judge(rows.features.iloc[part]))
@@ -44,5 +47,7 @@ def predict_file(
     for name, values in added.items():
         while name in table:
             name += " (new)"
-        table[name] = values
+        column = pd.Series(values, rows.lines)
+        # Beside an empty row, the class 2 must not become 2.0.
+        table[name] = column if len(column) == len(table) else column.astype(object)
     return Predictions(table, len(added), rows.notes)

@@ -27,7 +27,7 @@ class Profile:
 
     def encoded(self, name: str) -> tuple[Column, Array]:
         def encode() -> tuple[Column, Array]:
-            training = Training(self.train.X[[name]], self.train.labels)
+            training = Training(self.train.X[[name]], self.train.labels, self.dataset.recipes)
             return training.columns[0], training.values[0].copy()
 
         return self.lab.cached(("encoded", name), encode)

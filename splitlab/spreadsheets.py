@@ -1,6 +1,8 @@
 """Tables for download. Users' text stays text: no cell can run as a formula."""
 
+import datetime
 import io
+from itertools import chain
 
 import pandas as pd
 import xlsxwriter
@@ -12,6 +14,9 @@ _RUNS = r"[\t\r]|\s*(?:=|@.|[-+].)"
 _HARMLESS = r"\s*(?:[-+]+|[-+](?:\d[\d.,' ]*|[.,]\d+)(?:[eE][-+]?\d+)?%?)\s*"
 _PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?|"
 XLSX_ROWS = 1_048_575
+_XLSX_CHARACTERS = 32_767
+_FIRST_XLSX_DAY = datetime.datetime(1900, 3, 1)
+"""Excel has no earlier years, and takes 1900 for a leap year."""
 
 
 def _defused(texts: pd.Series) -> pd.Series:
@@ -46,8 +51,18 @@ def to_xlsx(frame: pd.DataFrame) -> bytes:
     options = {"constant_memory": True, "nan_inf_to_errors": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with xlsxwriter.Workbook(output, options) as workbook:
         sheet = workbook.add_worksheet()
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        sheet.write_row(0, 0, list(map(str, frame.columns)))
-        for number, row in enumerate(zip(*columns, strict=True), 1):
-            sheet.write_row(number, 0, row)
+        for number, row in enumerate(chain([map(str, frame.columns)], zip(*columns, strict=True))):
+            for place, value in enumerate(map(_as_excel_can_hold, row)):
+                (sheet.write_string if isinstance(value, str) else sheet.write)(number, place, value)
     return output.getvalue()
+
+
+def _as_excel_can_hold(value: object) -> object:
+    """Text, where Excel's own type would lose the value. A text that is too long shows that it was cut."""
+    if isinstance(value, datetime.datetime) and (value.tzinfo or value < _FIRST_XLSX_DAY):
+        return value.isoformat(sep=" ").removesuffix(" 00:00:00")
+    if isinstance(value, int) and abs(value) >= 10**15:
+        return str(value)
+    if isinstance(value, str) and len(value) > _XLSX_CHARACTERS:
+        return value[: _XLSX_CHARACTERS - 1] + "…"
+    return value

@@ -70,7 +70,9 @@ def looks_like_quantity(target: Array) -> bool:
 
 
 def is_row_counter(values: Array) -> bool:
-    """Whether a numeric column just counts the rows, perhaps with a few of them deleted."""
-    steps = np.diff(values)
-    whole = len(values) > 4 and bool((values == np.round(values)).all())
+    """Whether a numeric column just counts the rows. A few may be deleted or blank, and the last may be a total."""
+    known = values[~np.isnan(values)]
+    steps = np.diff(known)
+    whole = len(known) > max(4, 0.8 * len(values)) and bool((known[:-1] == np.round(known[:-1])).all())
+    steps = steps[:-1] if len(steps) > 4 else steps
     return whole and bool((steps > 0).all()) and float(np.mean(steps == 1)) >= 0.9

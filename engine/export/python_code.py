@@ -6,8 +6,10 @@ follow several branches.
 
 from __future__ import annotations
 
+import inspect
 from typing import TYPE_CHECKING, Any
 
+from engine import cells
 from engine.encoding import Column
 from engine.estimator import TIE_DIGITS, class_scores
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 _MODULE = '''"""A decision tree made with Splitlab. Call predict({{"column": value, ...}}); a missing value is None."""
 
 import bisect
-import datetime
+{cells}
 
 CLASSES = {classes!r}
 
@@ -35,21 +37,21 @@ NODES = {{
 def read(row, name):
     """The row's number, or the index of its branch; None if it is missing or was never seen."""
     column = COLUMNS[name]
-    value = row[name if name in row else column.get("source", name)]
-    if value is None or type(value).__name__ == "NAType" or value != value:
-        return None
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if name not in row:
+        (place,) = find_columns([(name, column.get("source", name))], list(row))
+        name = name if place is None else list(row)[place]
+    value, comma, missing = row[name], column.get("decimal_comma", False), column.get("missing", ())
     if "categories" in column:
-        return column["categories"].get(text)
-    if text in ("", *column.get("missing", ())):
+        return read_category(value, column["categories"], column["loosely"], comma, missing)
+    try:
+        if "date_format" in column:
+            value = read_date(value, column["date_format"], missing)
+        else:
+            value = read_number(value, comma, missing)
+    except ValueError:
+        return None  # As in a file, a stray word counts as missing.
+    if value is None or math.isinf(value):
         return None
-    if "date_format" in column:
-        try:
-            moment = datetime.datetime.strptime(str(value), column["date_format"])
-        except ValueError:
-            moment = datetime.datetime.fromisoformat(str(value))
-        value = moment.replace(tzinfo=moment.tzinfo or datetime.timezone.utc).timestamp()
-    value = float(value)
     if "cuts" in column:
         return bisect.bisect_left(column["cuts"], value)
     return column["levels"].get(value) if "levels" in column else value
@@ -91,6 +93,7 @@ def to_python(model: TreeModel) -> str:
         columns="\n".join(f"    {column.name!r}: {_describe(column)!r}," for column in used),
         nodes="\n".join(f"    {node}: {entry(node)!r}," for node in range(len(tree))),
         digits=TIE_DIGITS,
+        cells=inspect.getsource(cells).split('"""', 2)[2].lstrip(),
     )
 
 
@@ -98,7 +101,9 @@ def _describe(column: Column) -> dict[str, Any]:
     facts = {
         "source": column.recipe.source,
         "categories": column.codes() if column.kind == "category" else None,
-        "date_format": (column.recipe.date_format or "%Y-%m-%d") if column.kind == "date" else None,
+        "loosely": column.loose_codes() if column.kind == "category" else None,
+        "date_format": (column.recipe.date_format or "") if column.kind == "date" else None,
+        "decimal_comma": column.recipe.decimal_comma or None,
         "missing": column.recipe.missing or None,
         "cuts": column.cuts,
         "levels": None if column.levels is None else {level: code for code, level in enumerate(column.levels)},

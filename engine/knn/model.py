@@ -30,7 +30,6 @@ class KNN(Classifier):
 
     points_: Array
     labels_: Array
-    space_: Space
 
     def __init__(
         self,
@@ -68,8 +67,16 @@ class KNN(Classifier):
         """Take encoded training rows (rows, columns) and their class indices."""
         _check_k(self.k, len(points))
         self.points_, self.labels_ = points, labels
-        self.space_ = Space(self.columns_, points, self.metric, self.scale)
+        self._spaces = {(self.metric, self.scale): Space(self.columns_, points, self.metric, self.scale)}
         return self
+
+    @property
+    def space_(self) -> Space:
+        """Like k, the metric and the scale can be changed after `fit`, and the saved model is the live one."""
+        if (key := (self.metric, self.scale)) not in self._spaces:
+            self.check_settings()
+            self._spaces[key] = Space(self.columns_, self.points_, *key)
+        return self._spaces[key]
 
     def search(self, X: Any = None, k: int | None = None, progress: Progress | None = None) -> Neighbours:
         """The neighbours of the rows `X`. Without `X`, those of each training row among the others."""

@@ -131,7 +131,7 @@ def _column(entry: dict[str, Any]) -> Column:
             date_format,
             _typed(entry.get("decimal_comma", False), bool, "decimal_comma"),
             tuple(_typed(mark, str, "a missing mark") for mark in _typed(entry.get("missing", []), list, "missing")),
-            _typed(entry.get("file_width"), int | None, "file_width"),
+            *(_typed(entry.get(name), int | None, name) for name in ("file_width", "position")),
         ),
         _typed(entry.get("quantile_bins"), int | None, "quantile_bins"),
     )

@@ -26,7 +26,8 @@ def to_json(model: Classifier) -> str:
     kind = next((name for name, known in MODELS.items() if isinstance(model, known)), None)
     if kind is None:
         raise TypeError(f"{type(model).__name__} has no file format.")
-    if not all(isinstance(label, str | int | float) for label in model.classes_.tolist()):
+    labels = model.classes_
+    if labels.dtype.kind in "Mm" or not all(isinstance(label, str | int | float) for label in labels.tolist()):
         raise ValueError("Only text, numbers and booleans can be saved as classes. Convert the labels to text.")
     settings = {name: value for name, value in model.get_params().items() if name not in ("edits", "recipes")}
     document = {
@@ -98,6 +99,7 @@ def _column(column: Column) -> dict[str, Any]:
         "decimal_comma": column.recipe.decimal_comma or None,
         "missing": column.recipe.missing or None,
         "file_width": column.recipe.file_width,
+        "position": column.recipe.position,
     }
     return _plain({name: fact for name, fact in facts.items() if fact is not None})
 

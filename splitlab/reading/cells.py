@@ -61,6 +61,8 @@ class Cells:
     """Columns of categories that stay exactly as written."""
     sheets: list[str] = field(default_factory=list)
     is_test: Array | None = None
+    passed_over: list[int] = field(default_factory=list)
+    """The lines within the table that are empty or repeat the header."""
 
     @classmethod
     def of_table(cls, table: pa.Table) -> "Cells":

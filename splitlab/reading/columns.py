@@ -1,5 +1,6 @@
 """Give one column its type, and report whatever that changed."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Array
-from engine.encoding import Recipe
-from engine.inputs import Kind, as_text
+from engine.cells import MISSING_WORDS, as_text, read_date
+from engine.encoding import Recipe, to_moment
+from engine.inputs import Kind
 from splitlab.problems import counted, listed, quoted
 from splitlab.reading.cells import Note, ReadOptions, on_lines
-from splitlab.reading.dates import ISO, find_dates, parse_dates
+from splitlab.reading.dates import find_dates
 from splitlab.reading.numbers import (
     LARGEST_EXACT,
-    MISSING_WORDS,
     Decimal,
     are_codes,
     matches,
@@ -25,6 +26,7 @@ from splitlab.reading.numbers import (
 from splitlab.reading.spellings import case_variants, only_typing
 
 _MISSING = pa.array(sorted(MISSING_WORDS))
+_MOST_REMEMBERED_STRAYS = 50
 
 
 @dataclass
@@ -82,6 +84,11 @@ class ColumnReader:
         examples = listed(map(quoted, self.texts.filter(marked)[:4].to_pylist()), 4)
         return f"{examples} on {on_lines(self.lines[marked[self.codes]])}"
 
+    def _remember_as_missing(self, strays: Array) -> None:
+        """So that a model takes this file's own rows from Python too, where any other word is an error."""
+        words = self.texts.filter(strays)[:_MOST_REMEMBERED_STRAYS].to_pylist()
+        self.recipe = replace(self.recipe, missing=(*self.recipe.missing, *words))
+
     def _few(self, strays: Array) -> bool:
         """A stray word is rare. One that recurs among few values, like 5more beside 2, 3 and 4, is a category."""
         n_strays, n_good = self.counts[strays].sum(), self.counts[~strays & ~self.absent].sum()
@@ -98,9 +105,10 @@ class ColumnReader:
         values = np.where(self.absent, np.nan, numbers.values)
         strays, infinite = np.isnan(values) & ~self.absent, np.isinf(values)
         only_words = np.isnan(values).all() and (self.absent & ~self.blank).sum() > 1
-        if self.kind is None and (not self._few(strays) or len(numbers.units) > 1 or only_words):
-            if 0 < self.counts[strays].sum() < self.counts[~np.isnan(values)].sum():
-                self._note(f"is mostly numbers, but is read as categories because of {self._cells(strays)}.")
+        unfit = strays | (numbers.foreign & ~self.absent & (self.options.decimal is not None))
+        if self.kind is None and (not self._few(unfit) or len(numbers.units) > 1 or only_words):
+            if 0 < self.counts[unfit].sum() < self.counts[~unfit & ~self.absent].sum():
+                self._note(f"is mostly numbers, but is read as categories because of {self._cells(unfit)}.")
             return None
         if self.kind is None and (codes := are_codes(self.texts)).any():
             if 5 * self.counts[codes].sum() < len(self.codes):
@@ -110,6 +118,7 @@ class ColumnReader:
                 )
             return None
         self.recipe = replace(self.recipe, decimal_comma=numbers.decimal == ",")
+        self._remember_as_missing(strays | infinite)
         if numbers.mixed:
             self._note("has both decimal points and decimal commas. Each is read as a decimal mark; check them.")
         if strays.any():
@@ -141,8 +150,10 @@ class ColumnReader:
         dates = find_dates(known, day_first, insist=self.kind == "date")
         if dates is not None:
             values[~self.absent] = dates.values
-            # Spreadsheets rewrite some cells of a column as ISO dates.
-            values[~self.absent] = np.where(np.isnat(dates.values), parse_dates(known, ISO), dates.values)
+            # pandas is only the quick way. Spreadsheets rewrite some cells of a column, or drop their midnight.
+            for rest in np.flatnonzero(np.isnat(values) & ~self.absent).tolist():
+                with suppress(ValueError, OverflowError):
+                    values[rest] = to_moment(read_date(self.texts[rest].as_py(), dates.own_format) or 0)
         strays = np.isnat(values) & ~self.absent
         if self.kind is None and (dates is None or not self._few(strays)):
             return None
@@ -154,7 +165,8 @@ class ColumnReader:
             self._note(f"is dates, but has {self._cells(strays)}, read as missing.")
         if dates is not None and "%y" in dates.format:
             self._note("has years of two digits, read as 1969 to 2068.")
-        self.recipe = replace(self.recipe, date_format=None if dates is None or dates.format == ISO else dates.format)
+        self.recipe = replace(self.recipe, date_format=dates.own_format if dates else None)
+        self._remember_as_missing(strays)
         return values[self.codes]
 
     def _as_text(self) -> pa.Array:
@@ -169,6 +181,7 @@ class ColumnReader:
             known = numbers.values[~(marks | self.blank)]
             if np.isfinite(known).all() and 0 < len(known) == len(np.unique(known)) and not numbers.units:
                 texts = pa.array(list(map(as_text, numbers.values)), pa.string(), mask=marks | self.blank)
+                self.recipe = replace(self.recipe, decimal_comma=numbers.decimal == ",")
                 marks[:] = False
         if pc.count_distinct(pc.utf8_lower(texts)).as_py() < pc.count_distinct(texts).as_py():
             texts = self._unify_case(texts)

@@ -30,6 +30,11 @@ class Dates:
     format: str
     ambiguous: bool = False
 
+    @property
+    def own_format(self) -> str | None:
+        """For `strptime`; None where the year comes first, which needs no format."""
+        return None if self.format == ISO else self.format
+
 
 def parse_dates(texts: list[str], date_format: str) -> Array:
     """Times with a zone become UTC."""

@@ -64,7 +64,10 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
             plain, decimal = plain_columns(layout, separator, list(islice(body, rows_to_sample(layout.width))))
             detected = replace(detected, decimal=decimal)
         if tidy := read_tidy(utf8, separator, layout, limits, plain):
-            return as_cells(*tidy, layout, detected)
+            columns, lines, empty = tidy
+            cells = as_cells(columns, lines, layout, detected)
+            cells.passed_over += empty
+            return cells
     swallowed: list[int] = []
     cells = gather(_rows(data, encoding, separator, swallowed), layout, detected, limits)
     if swallowed:

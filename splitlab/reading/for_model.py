@@ -8,18 +8,22 @@ import pandas as pd
 import pyarrow as pa
 
 from engine.arrays import Array
+from engine.cells import MISSING_WORDS, as_text, find_columns, is_missing
 from engine.encoding import Column
-from engine.inputs import as_text
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading.cells import Cells, Note, ReadOptions
-from splitlab.reading.numbers import Decimal, parse_numbers
 from splitlab.reading.table import named_cells, with_types
+
+_JUDGED_ROWS = 200
 
 
 @dataclass(frozen=True)
 class RowsToPredict:
-    """`as_given` is every row and column as the file has it; `features` is what the model needs, under its names."""
+    """`as_given` is every row and column as the file has it, empty rows too, and is indexed by line.
+
+    `features` is what the model needs, under its names, from the rows on `lines`.
+    """
 
     as_given: pd.DataFrame
     features: pd.DataFrame
@@ -28,90 +32,106 @@ class RowsToPredict:
 
 
 def read_for_model(
-    data: bytes, columns: Sequence[Column], target: str | None, options: ReadOptions, limits: Limits
+    data: bytes, columns: Sequence[Column], target: Column | None, options: ReadOptions, limits: Limits
 ) -> RowsToPredict:
-    expected = {name.casefold() for column in columns for name in (column.name, column.raw_name)}
-    cells = named_cells(data, options, limits, expected)
-    found = _by_position(cells, columns, target) if cells.detected.header_row == 0 else None
-    wanted = replace(
-        cells,
-        names=[column.name for column in columns],
-        columns=[cells.columns[position] for position in found or _by_name(cells, columns)],
-        verbatim={column.name for column in columns if column.kind == "category"},
-    )
-    kinds = tuple((column.name, column.kind) for column in columns)
-    options = ReadOptions(decimal=options.decimal, missing=options.missing, day_first=options.day_first, kinds=kinds)
-    table = with_types(wanted, options, {column.name: column.recipe for column in columns})
-    if question := next((note for note in table.notes if note.offer == "day_first"), None):
+    """`target` has the classes as its categories, and helps to place the columns of a file without a header."""
+    cells = named_cells(data, options, limits, {name.casefold() for column in columns for name in column.aliases})
+    places = _by_position(cells, columns, target) if cells.detected.header_row == 0 else _by_name(cells, columns)
+    raw = {column.name: cells.columns[place] for column, place in zip(columns, places, strict=True)}
+    ordered = [column for column in columns if column.kind != "category"]
+    kinds = tuple((column.name, column.kind) for column in ordered)
+    features, notes = pd.DataFrame(), list(cells.notes)
+    if ordered:
+        table = with_types(
+            replace(cells, names=[c.name for c in ordered], columns=[raw[c.name] for c in ordered], verbatim=set()),
+            ReadOptions(decimal=options.decimal, missing=options.missing, day_first=options.day_first, kinds=kinds),
+            {column.name: column.recipe for column in ordered},
+        )
+        features, notes = table.frame, table.notes
+    if question := next((note for note in notes if note.offer == "day_first"), None):
         raise Problem(f"{question.text.rpartition('?')[0]}? Say which, or write the dates as year-month-day.")
-    features = table.frame
-    for column in (column for column in columns if column.kind == "category"):
-        values = features[column.name] = _as_trained(column, features[column.name], table.detected.decimal or ".")
-        if len(unseen := values[values.notna() & ~values.isin(column.categories)]):
-            rows, names = counted(len(unseen), "row"), listed(map(quoted, unseen.unique()))
-            table.notes.append(
-                Note(f"Column {quoted(column.name)} has categories that training never saw, in {rows}: {names}.")
-            )
-    return RowsToPredict(
-        pa.table(cells.columns, cells.names).to_pandas().set_axis(pd.Index(cells.lines, name="line")),
-        features,
-        cells.lines,
-        table.notes,
-    )
+    read = {
+        c.name: _categories(c, raw[c.name], options.missing, notes) if c.kind == "category" else features[c.name]
+        for c in columns
+    }
+    return RowsToPredict(_as_given(cells), pd.DataFrame(read, copy=len(read) > 100), cells.lines, notes)
+
+
+def _as_given(cells: Cells) -> pd.DataFrame:
+    """Empty rows stay, so that a column of predictions can be pasted back beside the file's rows."""
+    table, lines = pa.table(cells.columns, cells.names), cells.lines
+    if gaps := [line for line in cells.passed_over if line < lines[-1]]:
+        lines = np.union1d(lines, gaps)
+        table = table.take(pa.array(cells.lines.searchsorted(lines), mask=np.isin(lines, gaps)))
+    return table.to_pandas().set_axis(pd.Index(lines, name="line"))
 
 
 def _by_name(cells: Cells, columns: Sequence[Column]) -> list[int]:
-    exact = {name: position for position, name in enumerate(cells.names)}
-    claimed = {name for column in columns for name in (column.name, column.raw_name)}
-    folded = {name.casefold(): position for name, position in reversed(exact.items()) if name not in claimed}
-
-    def position(column: Column) -> int:
-        names = column.name, column.raw_name
-        places = [*map(exact.get, names), *(folded.get(name.casefold()) for name in names)]
-        return next((place for place in places if place is not None), -1)
-
-    found = list(map(position, columns))
-    if lacking := [column.raw_name for column, place in zip(columns, found, strict=True) if place < 0]:
+    found = find_columns([column.aliases for column in columns], cells.names)
+    if lacking := [column.raw_name for column, place in zip(columns, found, strict=True) if place is None]:
         raise Problem(
             f"The model needs {counted(len(lacking), 'column')} that the file lacks:"
             f" {listed(map(quoted, lacking), 20)}."
             f" The file has {listed(map(quoted, cells.names))}. Add or rename them."
         )
-    return found
+    return [place for place in found if place is not None]
 
 
-def _by_position(cells: Cells, columns: Sequence[Column], target: str | None) -> list[int]:
-    """For a file without a header, whose width is all that shows whether the class is there."""
+def _by_position(cells: Cells, columns: Sequence[Column], target: Column | None) -> list[int]:
+    places = _places_without_header(cells, columns, target)
+    if places is None:
+        raise Problem(
+            f"The file has {counted(len(cells.names), 'column')} and no header, so"
+            f" {listed(column.raw_name for column in columns)} cannot be found. Add a header."
+        )
+    taken = listed((f"{quoted(c.name)} is column {place + 1}" for c, place in zip(columns, places, strict=True)), 8)
+    cells.notes.append(Note(f"The file has no header, so its columns are matched by position: {taken}."))
+    return places
 
-    def place(name: str | None) -> int | None:
-        number = (name or "").removeprefix("column ")
-        return int(number) - 1 if number.isdecimal() else None
 
-    width, trained = len(cells.names), columns[0].recipe.file_width
-    places = [at for column in columns if (at := place(column.raw_name)) is not None and at < (trained or 0)]
-    if len(places) == len(columns) and width == trained:
+def _places_without_header(cells: Cells, columns: Sequence[Column], target: Column | None) -> list[int] | None:
+    """The width shows whether the file is laid out as in training, lacks the class, or has the features alone."""
+    width, trained, n = len(cells.names), columns[0].recipe.file_width, len(columns)
+    places = [at for column in columns if (at := _trained_place(column)) is not None and 0 <= at < (trained or 0)]
+    if len(places) == n and width == trained:
         return places
-    if len(places) == len(columns) and width + 1 == trained and (gap := place(target)) is not None:
+    if len(places) == n and width + 1 == trained and target and (gap := _trained_place(target)) is not None:
         return [at - (at > gap) for at in places]
-    names = listed(column.name for column in columns)
-    if width == len(columns) or (width == len(columns) + 1 and trained is None):
-        cells.notes.append(Note(f"The file has no header, so its columns are taken to be {names}."))
-        return list(range(len(columns)))
-    raise Problem(f"The file has {counted(width, 'column')} and no header, so {names} cannot be found. Add a header.")
+    if width == n:
+        return list(range(n))
+    if width != n + 1 or trained is not None:
+        return None
+    # The model does not know where its class stood. It is the last column, unless only another holds classes.
+    like_classes = [j for j in range(width) if target and _holds_classes(cells.columns[j], target)]
+    if like_classes and n not in like_classes:
+        return [j for j in range(width) if j != like_classes[0]] if len(like_classes) == 1 else None
+    return list(range(n))
 
 
-def _as_trained(column: Column, values: pd.Series, decimal: Decimal) -> pd.Series:
-    """Spell values as the model's categories: exactly, or else as the same number, or else in another case."""
-    known = {spelling: column.categories[code] for spelling, code in column.codes().items()}
-    by_fold: dict[str, set[str]] = {}
-    for spelling, category in known.items():
-        by_fold.setdefault(spelling.casefold(), set()).add(category)
-    texts = values.dropna().unique().tolist()
-    numbers = parse_numbers(pa.array(texts, pa.string()), decimal, insist=False).values
+def _trained_place(column: Column) -> int | None:
+    number = column.raw_name.removeprefix("column ")
+    return int(number) - 1 if column.recipe.position is None and number.isdecimal() else column.recipe.position
 
-    def category_of(text: str, number: float) -> str:
-        alike = by_fold.get(text.casefold(), set())
-        as_number = known.get(as_text(number)) if np.isfinite(number) else None
-        return known.get(text) or as_number or (min(alike) if len(alike) == 1 else text)
 
-    return values.map(dict(zip(texts, map(category_of, texts, numbers), strict=True))).astype("str")
+def _holds_classes(raw: pa.ChunkedArray, target: Column) -> bool:
+    values = [value for value in raw[:_JUDGED_ROWS].to_pylist() if str(value).strip().lower() not in MISSING_WORDS]
+    return bool(values) and not np.isnan(list(map(target.read, values))).any()
+
+
+def _categories(column: Column, raw: pa.ChunkedArray, missing: Sequence[str], notes: list[Note]) -> pd.Series:
+    """Spell values as the model's categories. Any other stays as it is, and is reported."""
+    marks = {"", *missing, *column.recipe.missing} - ({"?"} & set(column.categories))
+
+    def category(value: object) -> str | None:
+        if is_missing(value) or (text := as_text(value).strip()) in marks:
+            return None
+        return text if np.isnan(code := column.read(value)) else column.categories[int(code)]
+
+    written = raw.dictionary_encode().combine_chunks()
+    names = pa.array(list(map(category, written.dictionary.to_pylist())), pa.string())
+    values = pd.Series(names.take(written.indices), dtype="str")
+    if set(names.to_pylist()) - {None, *column.categories}:
+        unseen = values[values.notna() & ~values.isin(column.categories)]
+        rows, found = counted(len(unseen), "row"), listed(map(quoted, unseen.unique()))
+        notes.append(Note(f"Column {quoted(column.name)} has categories that training never saw, in {rows}: {found}."))
+    return values

@@ -5,23 +5,24 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import PurePosixPath
 
 import arff
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 import python_calamine
 
-from engine.inputs import as_text
+from engine.cells import as_text
 from splitlab.limits import Limits
 from splitlab.problems import Problem, listed, quoted
 from splitlab.reading.bitmaps import is_bitmap, read_bitmaps
 from splitlab.reading.cells import Cells, ReadOptions
 from splitlab.reading.delimited import find_encoding, open_text, read_delimited
-from splitlab.reading.layout import SAMPLE_ROWS, find_layout, gather, is_blank
+from splitlab.reading.layout import SAMPLE_ROWS, Row, find_layout, gather, is_blank
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
 _ARFF_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
@@ -78,6 +79,8 @@ def _read_zip(data: bytes, options: ReadOptions, limits: Limits, expected: Colle
 
 def _read_workbook(data: bytes, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
     def text(cell: object) -> str:
+        if isinstance(cell, datetime.timedelta):
+            return as_text(cell.total_seconds())
         return cell.isoformat() if isinstance(cell, datetime.date) else as_text(cell)
 
     try:
@@ -94,11 +97,14 @@ def _read_workbook(data: bytes, options: ReadOptions, limits: Limits, expected: 
     if sheet is None:
         raise Problem("The sheet holds no table. Choose a sheet with a row for each example.")
     limits.check_shape(sheet.height - 1, sheet.width)
-    rows = ((line, list(map(text, row))) for line, row in enumerate(sheet.iter_rows(), 1))
-    sample = list(islice((row for row in rows if not is_blank(row[1])), SAMPLE_ROWS))
+
+    def rows() -> Iterator[Row]:
+        return ((line, list(map(text, row))) for line, row in enumerate(sheet.iter_rows(), 1))
+
+    sample = list(islice((row for row in rows() if not is_blank(row[1])), SAMPLE_ROWS))
     layout = find_layout(sample, options.header_row, expected)
     detected = ReadOptions(header_row=layout.header_row, decimal=".", sheet=sheet.name)
-    cells = gather((row for part in (sample, rows) for row in part), layout, detected, limits)
+    cells = gather(rows(), layout, detected, limits)
     cells.sheets = workbook.sheet_names
     return cells
 
@@ -122,6 +128,10 @@ def _read_parquet(data: bytes, limits: Limits) -> Cells:
             raise Problem(f"Column {quoted(name)} holds lists, records or bytes, not single values. Leave it out.")
         if pa.types.is_boolean(column.type):
             cells.columns[j] = pc.if_else(column, "True", "False")
+        elif pa.types.is_duration(column.type):
+            cells.columns[j] = pa.chunked_array(
+                [pa.array(column.to_numpy() / np.timedelta64(1, "s"), from_pandas=True)]
+            )
         elif not (pa.types.is_integer(column.type) or pa.types.is_float64(column.type)):
             # Through text, a float32 of 0.7 becomes the 0.7 that a CSV would hold.
             cells.columns[j] = column.cast(pa.string())

@@ -1,17 +1,18 @@
 """Find the table in rows of text: what stands above it, whether it has a header, and how wide it is."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
 
+from engine.cells import MISSING_WORDS
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
-from splitlab.reading.numbers import MISSING_WORDS, is_figure
+from splitlab.reading.numbers import is_figure
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
@@ -120,7 +121,16 @@ def _is_header(top: list[str], body: list[list[str]]) -> bool:
 def gather(rows: Iterable[Row], layout: Layout, detected: ReadOptions, limits: Limits) -> Cells:
     """Make columns of the table's rows, of whatever length they are."""
     width = layout.width
-    wanted = ((line, cells) for line, cells in rows if line >= layout.first_line and not is_blank(cells))
+    empty: list[int] = []
+
+    def filled() -> Iterator[Row]:
+        for line, cells in rows:
+            if line >= layout.first_line and is_blank(cells):
+                empty.append(line)
+            elif line >= layout.first_line:
+                yield line, cells
+
+    wanted = filled()
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     lines: list[int] = []
     short, long = [], []
@@ -136,6 +146,7 @@ def gather(rows: Iterable[Row], layout: Layout, detected: ReadOptions, limits: L
         for chunk, column in zip(chunks, zip(*(cells for _, cells in batch), strict=False), strict=False):
             chunk.append(pa.array(column, pa.string()))
     cells_read = as_cells([pa.chunked_array(chunk, pa.string()) for chunk in chunks], np.array(lines), layout, detected)
+    cells_read.passed_over += empty
     for ragged, how, done in ((short, "fewer", "The rest count as missing"), (long, "more", "The extra were left out")):
         if ragged:
             found = f"{counted(len(ragged), 'row has', 'rows have')} {how} than {width} cells, on {on_lines(ragged)}"
@@ -144,4 +155,8 @@ def gather(rows: Iterable[Row], layout: Layout, detected: ReadOptions, limits: L
 
 
 def as_cells(columns: Sequence[pa.ChunkedArray], lines: np.ndarray, layout: Layout, detected: ReadOptions) -> Cells:
-    return Cells(layout.names or [""] * layout.width, list(columns), lines, detected, list(layout.notes))
+    cells = Cells(layout.names or [""] * layout.width, list(columns), lines, detected, list(layout.notes))
+    if layout.names:
+        header_lines = 1 + "".join(layout.names).count("\n")
+        cells.passed_over += range(layout.header_row + header_lines, layout.first_line)
+    return cells

@@ -9,16 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Array
+from engine.cells import UNITS, number_readings
 
 Decimal = Literal[".", ","]
-MISSING_WORDS = frozenset(
-    ["", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "nat", "null", "none", "nil", "missing"]
-    + ["-", "--", "\u2013", "\u2014", ".", "\\n"]
-)
-LARGEST_EXACT = 1e16
+LARGEST_EXACT = 2.0**53
 _SAMPLE_CELLS = 20_000
-_UNIT = r"^([-+]?)[$€£¥] ?| ?[$€£¥%]$"
-_PLAIN = str.maketrans("\u2212\xa0\u202f\u2019０１２３４５６７８９．，－", "-  '0123456789.,-")
 _FIGURE = re.compile(r"[-+\u2212(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,'\u2019 \xa0\u202f/:T+-]*(?:[eE][-+]?\d+)? ?[%$€£¥Z)]?")
 
 
@@ -27,31 +22,21 @@ def is_figure(cell: str) -> bool:
     return _FIGURE.fullmatch(cell) is not None
 
 
-def _pattern(decimal: Decimal) -> str:
-    mark, groups = (r"\.", "[,' ]") if decimal == "." else (",", "[.' ]")
-    lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if decimal == "." else ""
-    whole = rf"(\d+|[1-9]\d{{0,2}}({groups}\d{{3}})+{lakhs})"
-    return rf"^[-+]?({whole}({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?$"
-
-
-def _tidy(texts: pa.Array) -> pa.Array:
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
-        texts = pa.array([text and text.translate(_PLAIN) for text in texts.to_pylist()], pa.string())
-    for pattern, replacement in (
-        (r"^\((.*\d.*)\)$|^(\d[\d.,]*)-$", r"-\1\2"),
-        (_UNIT, r"\1"),
-    ):
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return texts
-
-
 def matches(texts: pa.Array, pattern: str) -> Array:
     return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def _styles(tidy: pa.Array) -> tuple[Array, Array]:
-    """Which texts are numbers with a decimal point, and which with a decimal comma. Some are both."""
-    return matches(tidy, _pattern(".")), matches(tidy, _pattern(","))
+def _readings(texts: pa.Array) -> Array:
+    """`number_readings` of each text, with NaN for None: (2, texts). Arrow does the plain ones, for speed."""
+    readings = np.full((2, len(texts)), np.nan)
+    plain = matches(texts, r"^-?\d+([.,]\d+)?$")
+    some = texts.filter(plain)
+    values = pc.replace_substring(some, ",", ".").cast(pa.float64()).to_numpy()
+    as_thousands = np.where(matches(some, r"^-?[1-9]\d{0,2}[.,]\d{3}$"), np.rint(values.clip(-1e3, 1e3) * 1e3), np.nan)
+    readings[:, plain] = [np.where(matches(some, other), as_thousands, values) for other in (",", r"\.")]
+    others = ~plain & matches(texts, r"(?i)^[^:/a-df-z]+$|inf")
+    readings[:, others] = np.array(list(map(number_readings, texts.filter(others).to_pylist())), float).T.reshape(2, -1)
+    return readings
 
 
 def _favoured(by_point: Array, by_comma: Array) -> Decimal | None:
@@ -66,15 +51,19 @@ def rows_to_sample(width: int) -> int:
 
 def find_decimal(texts: pa.Array) -> Decimal | None:
     """The mark that the texts show beyond doubt, if any."""
-    return _favoured(*_styles(_tidy(pc.utf8_trim_whitespace(texts))))
+    return _favoured(*~np.isnan(_readings(texts)))
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """`values` is NaN where a text is no number. `doubtful` marks those, like 1,234, with two readings."""
+    """`values` is NaN where a text is no number. `doubtful` marks those, like 1,234, with two readings.
+
+    `foreign` marks those that only the other decimal mark can read.
+    """
 
     values: Array
     doubtful: Array
+    foreign: Array
     units: set[str]
     decimal: Decimal
     mixed: bool
@@ -82,31 +71,31 @@ class Numbers:
 
 def parse_numbers(texts: pa.Array, usual: Decimal, *, insist: bool) -> Numbers:
     """Read with the `usual` mark, unless the texts themselves show the other and the user does not `insist`."""
-    tidy = _tidy(texts)
-    by_point, by_comma = _styles(tidy)
-    shown = _favoured(by_point, by_comma)
+    with_point, with_comma = _readings(texts)
+    by_point, by_comma = ~np.isnan(with_point), ~np.isnan(with_comma)
+    shown = _favoured(by_point & np.isfinite(with_point), by_comma)
     decimal = usual if insist else shown or usual
-    as_point = by_point & (decimal == "." or ~by_comma & (not insist))
-    as_comma = by_comma & ~as_point & (decimal == "," or not insist)
-    values = np.full(len(texts), np.nan)
-    for chosen, groups in ((as_point, "[,' ]"), (as_comma, "[.' ]")):
-        plain = pc.replace_substring(pc.replace_substring_regex(tidy.filter(chosen), rf"^\+|{groups}", ""), ",", ".")
-        values[chosen] = plain.cast(pa.float64()).to_numpy()
-    values[matches(tidy, r"(?i)^[-+]?(inf|infinity|∞)$")] = np.inf
-    doubtful = by_point & by_comma & matches(tidy, "[.,]") & (shown is None and not insist)
-    marked = texts.filter(matches(texts, "[$€£¥%]") & ~np.isnan(values))
+    own, other = (with_point, with_comma) if decimal == "." else (with_comma, with_point)
+    values = np.where(np.isnan(own), other, own)
+    finite = np.isfinite(values)
+    marked = texts.filter(matches(texts, f"[{UNITS}]") & finite)
     return Numbers(
         values,
-        doubtful,
-        set(pc.replace_substring_regex(marked, "[^$€£¥%]", "").unique().to_pylist()),
+        by_point & by_comma & (with_point != with_comma) & (shown is None and not insist),
+        np.isnan(own) & finite,
+        set(pc.replace_substring_regex(marked, f"[^{UNITS}]", "").unique().to_pylist()),
         decimal,
-        bool((as_point & ~by_comma).any() and (as_comma & ~by_point).any()),
+        bool((by_point & ~by_comma & finite).any() and (by_comma & ~by_point).any()),
     )
 
 
 def are_codes(texts: pa.Array) -> Array:
-    """Digits that are names, which a number would spoil: 007, or more digits than a float holds."""
-    return matches(texts, r"^(0\d+|\d{17,})$")
+    """Digits that are names, which a number would spoil: 007, or more than a float holds exactly."""
+    codes = matches(texts, r"^(0\d+|-?\d{16,})$")
+    if codes.any():
+        sixteen = matches(texts, r"^-?[1-9]\d{15}$")
+        codes[sixteen] = np.abs(texts.filter(sixteen).cast(pa.int64()).to_numpy()) >= LARGEST_EXACT
+    return codes
 
 
 def plain_numbers(column: pa.ChunkedArray) -> Array | None:

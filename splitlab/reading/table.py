@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from engine.arrays import Array, map_threads
+from engine.cells import plain_name
 from engine.encoding import Recipe
 from engine.inputs import Kind
 from splitlab.limits import LOCAL, Limits
@@ -92,7 +93,7 @@ def named_cells(data: bytes, options: ReadOptions, limits: Limits, expected: Col
     _drop_empty_margins(cells)
     if not len(cells.lines):
         raise Problem("The file has a header but no rows. Add a row for each example.")
-    given = [" ".join(name.lstrip("\ufeff").split()) for name in cells.names]
+    given = list(map(plain_name, cells.names))
     taken, cells.names, repeated = set(given), [], []
     used: set[str] = set()
     for position, name in enumerate(given, 1):
@@ -148,6 +149,7 @@ def _drop_empty_margins(cells: Cells) -> None:
         )
     if len(blank) or len(again):
         rows = np.delete(np.arange(len(cells.lines)), np.r_[blank, again])
+        cells.passed_over += cells.lines[np.r_[blank, again]].tolist()
         cells.columns, cells.lines = [column.take(rows) for column in cells.columns], cells.lines[rows]
 
 

@@ -46,8 +46,8 @@ def plain_columns(layout: Layout, separator: str, rows: Sequence[list[str]]) -> 
 
 def read_tidy(
     data: bytes, separator: str, layout: Layout, limits: Limits, plain: Collection[int]
-) -> tuple[list[pa.ChunkedArray], Array] | None:
-    """(the columns of UTF-8 text, each row's line), or None if it is not tidy.
+) -> tuple[list[pa.ChunkedArray], Array, list[int]] | None:
+    """(the columns of UTF-8 text, each row's line, the empty lines among them), or None if it is not tidy.
 
     The `plain` columns come as numbers if that loses nothing.
     """
@@ -90,19 +90,19 @@ def read_tidy(
     if not columns:
         return None
     if len(columns[0]) == n_rows:
-        return columns, np.arange(n_rows) + layout.first_line
+        return columns, np.arange(n_rows) + layout.first_line, []
     if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
         return None
     lines = _row_lines(data, codes, separator, layout)
-    if lines is None or len(lines) != len(columns[0]):
+    if lines is None or len(lines[0]) != len(columns[0]):
         return None
     if quoted and b"\r" in data:
         columns = [pc.replace_substring(c, "\r\n", "\n") if c.type == pa.string() else c for c in columns]
-    return columns, lines
+    return columns, *lines
 
 
-def _row_lines(data: bytes, codes: Array, separator: str, layout: Layout) -> Array | None:
-    """Where lines are empty or inside quotes, the line of each row. None if a quote may have swallowed rows."""
+def _row_lines(data: bytes, codes: Array, separator: str, layout: Layout) -> tuple[Array, list[int]] | None:
+    """Where lines are empty or inside quotes, (each row's line, the empty lines). None if a quote may hold rows."""
 
     def places(mark: str) -> Array:
         parts = slices(len(codes), _CACHED_BYTES)
@@ -121,7 +121,7 @@ def _row_lines(data: bytes, codes: Array, separator: str, layout: Layout) -> Arr
     if any(data.count(separator.encode(), *row) >= 2 * layout.width - 1 for row in long_rows):
         return None
     lengths = ends[last] - starts[first] - (codes[ends[last] - 1] == ord("\r"))
-    return first[lengths > 0] + layout.first_line
+    return first[lengths > 0] + layout.first_line, (first[lengths <= 0] + layout.first_line).tolist()
 
 
 def _may_hold_codes(codes: Array, separator: str) -> bool:

@@ -11,8 +11,9 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from engine.arrays import Array, run_starts
+from engine.cells import as_text
 from engine.encoding import Column, encode_column
-from engine.inputs import as_text, factorise
+from engine.inputs import factorise
 from splitlab.limits import LOCAL
 from splitlab.problems import Problem, quoted
 from splitlab.spark.counting import map_blocks

@@ -2,13 +2,16 @@
 
 from typing import get_args
 
+import pandas as pd
 import streamlit as st
 
-from engine.inputs import as_text, kind_of
+from engine.encoding import encode_column
+from engine.inputs import kind_of
 from splitlab import widgets
 from splitlab.changes import with_step, without_step
 from splitlab.lab import Lab
 from splitlab.session import session
+from splitlab.typed import show_point
 from splitlab.workspace import Comparison, DropRepeats, Filter, Merge, Rename, SetCells, Step
 
 _EDITABLE_CELLS = 10_000
@@ -16,14 +19,15 @@ _LISTED_VALUES = 1000
 
 
 def steps(lab: Lab) -> None:
+    made = lab.workspace.data.steps
     for index, report in enumerate(lab.prepared.reports):
         with st.container(horizontal=True, vertical_alignment="center"):
             widgets.say(f"Step {index + 1}: {report}.")
             st.button(
                 "Undo this step",
-                key=f"step.{index}",
+                key=f"step.{index}.{hash(made)}",
                 on_click=session().update,
-                args=(lambda w, i=index: without_step(w, i),),
+                args=(lambda w, i=index: without_step(w, i) if w.data.steps == made else w,),
             )
     forms = {
         "Drop repeats": _drop_repeats,
@@ -65,7 +69,7 @@ def _filter(lab: Lab) -> None:
             [text]
             if (
                 text := third.text_input(
-                    "Value", placeholder="2024-12-31" if kind_of(frame[name]) == "date" else "2.5"
+                    "Value", placeholder="2024-12-31" if kind_of(frame[name]) == "date" else "a number"
                 ).strip()
             )
             else []
@@ -107,15 +111,16 @@ def _edit_cells(lab: Lab) -> None:
             f"Cells can be edited in tables of up to {_EDITABLE_CELLS:,} cells. Edit a larger one in a spreadsheet."
         )
         return
-    frame = frame.astype({name: float for name in frame if kind_of(frame[name]) == "number"})
+    # As text, since the grid's own number field would drop a decimal comma.
+    columns = map(lab.prepared.column, frame)
+    texts = {c.name: [show_point(c, value) for value in encode_column(c, frame[c.name])] for c in columns}
+    frame = pd.DataFrame(texts, frame.index)
     key = f"cells.{hash(lab.workspace.data)}.{session().resets}"
 
     def keep() -> None:
         edited = st.session_state[key]["edited_rows"]
         changes = [
-            (int(frame.index[int(row)]), name, None if value is None else as_text(value))
-            for row, cells in edited.items()
-            for name, value in cells.items()
+            (int(frame.index[int(row)]), name, value) for row, cells in edited.items() for name, value in cells.items()
         ]
         session().resets += 1
         session().update(lambda _: with_step(lab, SetCells(tuple(changes))))

@@ -8,12 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from engine.encoding import Column, to_moment
 from engine.estimator import Classifier
-from engine.wording import literal, show_value
+from engine.wording import literal
 from splitlab import widgets
-from splitlab.binning import parse_point
 from splitlab.lab import Lab
-from splitlab.problems import Problem, quoted
 from splitlab.session import session
+from splitlab.typed import parse_cell, show_point
 from splitlab.views.explanation import explain
 
 _MOST_FIELDS = 30
@@ -34,10 +33,7 @@ class _TypedRow:
         self.columns, dataset = model.columns_, lab.dataset
         example = (dataset.test if len(dataset.test) else dataset.train).X.iloc[:1]
         try:
-            texts = {
-                c.name: "" if v != v else show_value(c, v)
-                for c, v in zip(self.columns, model.encode(example)[:, 0], strict=True)
-            }
+            texts = {c.name: show_point(c, v) for c, v in zip(self.columns, model.encode(example)[:, 0], strict=True)}
         except ValueError:
             texts = {column.name: "" for column in self.columns}
         self.texts = texts | _typed(self.columns)
@@ -62,7 +58,8 @@ class _TypedRow:
 
         label, key, text = literal(column.name), f"row.{column.name}", self.texts[column.name]
         if column.kind == "category":
-            options = [*column.categories, *[text] * (text not in ("", *column.categories))]
+            text = show_point(column, column.read(text)) or text
+            options = list(dict.fromkeys([*column.categories, text] if text else column.categories))
             widgets.controlled(
                 st.selectbox,
                 label,
@@ -86,8 +83,5 @@ def _typed(columns: Sequence[Column]) -> dict[str, str]:
 def _value(column: Column, text: str) -> object:
     if not text or column.kind == "category":
         return text or None
-    try:
-        number = parse_point(column, text)
-    except Problem as problem:
-        raise Problem(f"{quoted(column.name)}: {problem}") from None
-    return to_moment(number) if column.kind == "date" else number
+    number = parse_cell(column, text)
+    return to_moment(number) if column.kind == "date" and number == number else number

@@ -338,7 +338,7 @@ def test_random_awkward_tables_end_in_a_model_or_a_message(seed):
     for kind in (C45, ID3, lambda **options: KNN(2, **options)):
         model = kind(recipes=dataset.recipes).fit(X, dataset.train.y)
         from_file = predict_file(from_json(model.to_json()), content, ReadOptions(), LOCAL).table.prediction
-        assert from_file.set_axis(read(content).lines)[X.index].tolist() == model.predict(X).tolist()
+        assert from_file[X.index].tolist() == model.predict(X).tolist()
 
 
 def test_a_table_that_was_read_can_be_changed():
