@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -202,13 +204,34 @@ def _train(options: argparse.Namespace) -> None:
         model = (C45 if options.model == "c45" else ID3)(**given)
         model.fit(dataset.train.X, dataset.train.y, _Progress("growing level {:,} ({:,} nodes)"))
         size = f"with {counted(model.n_leaves_, 'leaf', 'leaves')}"
-    output.write_text(model.to_json(), encoding="utf-8")
+    _save(output, model.to_json().encode())
     _say(f"Saved {output}: {type(model).__name__} for {quoted(dataset.target)} on {len(dataset.train):,} rows, {size}.")
     if len(dataset.test):
         _say(
             f"Accuracy on the {len(dataset.test):,} rows of the test folder:"
             f" {model.score(dataset.test.X, dataset.test.y):.1%}."
         )
+
+
+def _save(output: Path, content: bytes) -> None:
+    """An earlier file is replaced only once the new one is whole."""
+    try:
+        if output.exists() and not output.is_file():  # A pipe or a device must stay what it is.
+            output.write_bytes(content)
+            return
+        target = output.resolve()
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                target.open("ab").close()  # Replacing would pass over a file's write protection.
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise Problem(f"{output}: {error.strerror}. The model was not saved.") from None
 
 
 def _predict(options: argparse.Namespace) -> None:

@@ -45,3 +45,21 @@ def test_reports_go_to_standard_error_and_streamlit_stays_out(tmp_path):
     arguments = ["train", tmp_path / "t.csv", "-o", tmp_path / "m.json"]
     run = subprocess.run([sys.executable, "-c", code, *arguments], cwd=HOME, capture_output=True, text=True)
     assert (run.stdout.strip(), "on line 4" in run.stderr) == ("False", True)
+
+
+def test_a_failed_write_leaves_the_old_model(tmp_path):
+    pytest.importorskip("resource")
+    (model := tmp_path / "m.json").write_text("the old model")
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    code = f"import sys; from splitlab.cli import main; {full_disk}; sys.exit(main(sys.argv[1:]))"
+    command = [sys.executable, "-B", "-c", code, "train", PENGUINS, "-o", model]
+    run = subprocess.run(command, cwd=HOME, capture_output=True, text=True)
+    assert (run.returncode, model.read_text(), list(tmp_path.iterdir())) == (1, "the old model", [model])
+    assert "m.json: File too large" in run.stderr
+
+
+def test_saving_keeps_a_link_and_the_permissions(tmp_path):
+    (model := tmp_path / "m.json").touch(0o640)
+    (link := tmp_path / "latest.json").symlink_to(model)
+    assert main(["train", PENGUINS, "-o", str(link)]) == 0
+    assert (link.is_symlink(), model.stat().st_mode & 0o777, "Gentoo" in model.read_text()) == (True, 0o640, True)
