@@ -7,9 +7,10 @@ from splitlab import markup, widgets
 from splitlab.lab import Lab
 from splitlab.session import session
 from splitlab.setups import algorithm_name
-from splitlab.views import node, scores, tree
+from splitlab.views import node, scores, tree, tree_scores
 from splitlab.views.frame import page
 from splitlab.views.predict import model_opener
+from splitlab.workspace import MODEL_FILE
 
 PANEL_HEIGHT = 500
 
@@ -20,7 +21,7 @@ def show_loaded(lab: Lab, model: C45 | ID3, name: str) -> None:
         widgets.remark(f"{algorithm_name(model)} from the file {name}, shown without its training rows.")
         st.button("Back to the table's own tree", on_click=session().choose, args=("model", "Tree"))
         widgets.download("Download JSON", "tree.json", model.to_json, type="primary")
-    st.html(markup.figures([tree.size_figure(model)]))
+    st.html(markup.figures([tree_scores.size_figure(model)]))
     picture, panel = st.columns([3, 2])
     with picture:
         tree.drawing(lab, model, selected)
@@ -40,7 +41,7 @@ def show_own(lab: Lab) -> None:
         widgets.download("Download JSON", "tree.json", model.to_json, type="primary")
     selected = model.node_at(lab.workspace.view.node)
     figures = st.empty()
-    tree.figures(lab, figures, validated=False)
+    tree_scores.figures(lab, figures, validated=False)
     picture, panel = st.columns([3, 2])
     with picture:
         tree.drawing(lab, model, selected)
@@ -61,18 +62,18 @@ def show_own(lab: Lab) -> None:
 
     views = {"Confusion matrix": confusion, "Growth": lambda: tree.growth(lab)}
     if isinstance(model, C45):
-        views["Pruning"] = lambda: tree.pruning(lab)
+        views["Pruning"] = lambda: tree_scores.pruning(lab)
     widgets.tabs(
         "tree tab", views | {"Importance": lambda: tree.importance(model), "Export": lambda: tree.exports(lab, model)}
     )
     if len(lab.dataset.test):
         st.caption(f"Validation score: {lab.quick_method()}")
-    tree.figures(lab, figures, validated=True)
+    tree_scores.figures(lab, figures, validated=True)
 
 
 with page("tree", "Grow, read and steer a tree") as lab:
     loaded, source = lab.loaded_model(), lab.workspace.model_file
-    if source and isinstance(loaded, C45 | ID3) and session().chosen("model") == "Model file":
+    if source and isinstance(loaded, C45 | ID3) and session().chosen("model") == MODEL_FILE:
         show_loaded(lab, loaded, source.name)
     else:
         show_own(lab)

@@ -13,7 +13,18 @@ from splitlab.lab import Lab, MissingUpload
 from splitlab.limits import dashboard_limits
 from splitlab.problems import Problem, quoted
 from splitlab.sharing import from_project, is_project
-from splitlab.workspace import DataSettings, Files, Source, Workspace, digest_of, with_entry, with_value
+from splitlab.workspace import (
+    MODEL_FILE,
+    PASTED,
+    DataSettings,
+    Files,
+    Source,
+    Split,
+    Workspace,
+    digest_of,
+    with_entry,
+    with_value,
+)
 
 _HISTORY = 100
 
@@ -32,6 +43,11 @@ class Session:
     started: bool = False
     resets: int = 0
     """Part of the key of uploaders and table editors, which only a new key can empty."""
+    shown_problem: str | None = None
+    tab_places: dict[str, tuple[list[str], int]] = field(default_factory=dict)
+    """For each group of tabs, its labels and the place where it was last drawn."""
+    carried: frozenset[str] = frozenset()
+    """The digests of uploads that came inside a link or a project."""
 
     def lab(self, workspace: Workspace | None = None) -> Lab:
         return Lab(workspace or self.workspace, dict(self.files), dashboard_limits())
@@ -44,12 +60,19 @@ class Session:
         except ValueError as error:
             self.problem = str(error)
 
+    def repeat_problem(self) -> None:
+        """Keep the message on the screen through a run that the user did not ask for."""
+        self.problem = self.problem or self.shown_problem
+
     def _adopt(self, workspace: Workspace) -> None:
         if workspace.data != self.workspace.data:
             _ = self.lab(workspace).dataset
             self.refused = None
         if workspace.model_file != self.workspace.model_file:
             self.lab(workspace).loaded_model()
+        self._record(workspace)
+
+    def _record(self, workspace: Workspace) -> None:
         if replace(workspace, view=self.workspace.view) != self.workspace:
             self.past, self.future = [*self.past[-_HISTORY:], self.workspace], []
         self.workspace = workspace
@@ -82,11 +105,24 @@ class Session:
 
     def restore(self, workspace: Workspace, files: Files) -> None:
         """Take a saved workspace. Its uploads may be asked for afterwards."""
-        self.files |= files
+        self._carry(files)
+        workspace = workspace.in_use(but_keep=self.files)
         try:
             self._adopt(workspace)
         except MissingUpload:
-            self.workspace = workspace
+            self._record(workspace)
+
+    def _carry(self, files: Files) -> None:
+        self.files |= files
+        self.carried = self.carried.union(files)
+
+    def carried_files(self) -> list[bytes]:
+        """The uploads in use that the user has no file of, to choose again after a refresh."""
+        return [
+            self.files[source.digest]
+            for source in self.workspace.in_use().uploads
+            if source.digest in self.files and (source.digest in self.carried or source.name == PASTED)
+        ]
 
     def keep(self, name: str, data: bytes) -> Source:
         """Hold an upload. Earlier ones stay for undo, until together they pass the limit for one file."""
@@ -117,16 +153,35 @@ class Session:
             self._adopt(with_defaults_for_table(self.lab(workspace)))
             self.refused = None
 
+    def open_test_file(self, name: str, data: bytes) -> None:
+        with self.attempt():
+            self.set("data.split", replace(self.workspace.data.split, method="file", test_file=self.keep(name, data)))
+
     def open_model(self, name: str, data: bytes) -> None:
         with self.attempt():
             self._adopt(replace(self.workspace, model_file=self.keep(name, data)))
-            self.choose("model", "Model file")
+            self.choose("model", MODEL_FILE)
 
     def supply(self, wanted: Source, name: str, data: bytes) -> None:
+        """Take the upload that a saved workspace asks for, by itself or from a project. The settings stay."""
         with self.attempt():
-            if digest_of(data) != wanted.digest:
+            if digest_of(data) == wanted.digest:
+                self.files[str(wanted.digest)] = data
+            elif not is_project(data):
                 raise Problem(f"{quoted(name)} is not the file that this view was made with: its content differs.")
-            self.files[str(wanted.digest)] = data
+            elif wanted.digest in (files := from_project(data, dashboard_limits())[1]):
+                self._carry(files)
+            else:
+                raise Problem(f"The project {quoted(name)} does not hold the file that this view was made with.")
+
+    def do_without(self, wanted: Source) -> None:
+        """Give up a test file or a model that a saved workspace asks for, and keep the rest."""
+        workspace, split = self.workspace, self.workspace.data.split
+        if wanted == split.test_file:
+            workspace = with_value(workspace, "data.split", replace(split, method=Split().method, test_file=None))
+        if wanted == workspace.model_file:
+            workspace = replace(workspace, model_file=None)
+        self._record(workspace)
 
 
 def session() -> Session:

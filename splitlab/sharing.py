@@ -17,6 +17,7 @@ PARAMETER = "w"
 VERSION = 1
 _MANIFEST = "splitlab-project.json"
 _MOST_SETTINGS_BYTES = 1 << 20
+_MOST_TAB_BYTES = 1 << 20
 _DAMAGE = (msgspec.MsgspecError, ValueError, RecursionError, KeyError, *ZIP_ERRORS)
 
 
@@ -71,6 +72,17 @@ def from_token(token: str, most_characters: int) -> tuple[Workspace, dict[str, b
         return saved.workspace, _by_digest([content.encode("latin-1") for content in saved.files])
     except _DAMAGE:
         raise Problem("This link is damaged or cut short. Ask for it again, and copy all of it.") from None
+
+
+def to_tab_text(contents: list[bytes]) -> str:
+    """Files as text for the browser tab to keep, or nothing if they are too large for it."""
+    if sum(map(len, contents)) > _MOST_TAB_BYTES:
+        return ""
+    return " ".join(base64.b64encode(content).decode() for content in contents)
+
+
+def from_tab_text(text: str) -> dict[str, bytes]:
+    return _by_digest([base64.b64decode(part) for part in text[: 2 * _MOST_TAB_BYTES].split()])
 
 
 def to_project(workspace: Workspace, files: Files) -> bytes:

@@ -64,6 +64,13 @@ def choice(
     )
 
 
+def entry(widget: Callable[..., Any], label: str, name: str, default: Option, **options: Any) -> Option:
+    """A text or a tick that only changes the view."""
+    saved = session().chosen(name)
+    value = saved if isinstance(saved, type(default)) else default
+    return controlled(widget, label, f"view.{name}", value, lambda new: session().choose(name, new), **options)
+
+
 def choices(label: str, name: str, among: Sequence[str], default: Sequence[str], **options: Any) -> list[str]:
     saved = session().chosen(name)
     values = (
@@ -85,14 +92,19 @@ def tabs(name: str, contents: Mapping[str, Callable[[], object]]) -> None:
     """Only the open tab runs."""
     key, labels = f"view.{name}", list(contents)
     wanted = session().chosen(name) if session().chosen(name) in labels else labels[0]
-    if st.session_state.get(key) != wanted:
-        st.session_state[key] = wanted
-    for label, tab in zip(
-        labels, st.tabs(labels, key=key, on_change=lambda: session().choose(name, st.session_state[key])), strict=True
-    ):
-        if label == wanted:
-            with tab:
-                contents[label]()
+    st.session_state[key] = wanted  # Every time: with other labels it is a new widget, which starts on its first tab.
+    # The browser keeps old tabs until the run ends, and then opens the wrong one. So other labels get another place.
+    before, place = session().tab_places.get(name, (labels, 0))
+    place = place if labels == before else 1 - place
+    session().tab_places[name] = labels, place
+    holder = st.container(gap=None)
+    if place == 1:
+        holder.empty()
+    opened = holder.tabs(labels, key=key, on_change=lambda: session().choose(name, st.session_state[key]))
+    if place == 0:
+        holder.empty()
+    with opened[labels.index(wanted)]:
+        contents[wanted]()
 
 
 def uploader(label: str, name: str, receive: Callable[[str, bytes], None], **options: Any) -> None:

@@ -5,7 +5,7 @@ or a project file is one written out. Files leave out fields at their default, s
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta
@@ -24,6 +24,8 @@ Cost = Annotated[float, Meta(ge=1e-6, le=1e9)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 MOST_NEIGHBOURS = 50
 PASTED = "Pasted table"
+MODEL_FILE = "Model file"
+"""The view's choice of "model" while the model file is in use."""
 Record = TypeVar("Record", bound=Frozen)
 Files = Mapping[str, bytes]
 """One visitor's uploads, by digest."""
@@ -163,6 +165,16 @@ class Workspace(Frozen, frozen=True):
     def uploads(self) -> list[Source]:
         sources = (self.data.source, self.data.split.test_file, self.model_file)
         return [source for source in sources if source is not None and source.digest is not None]
+
+    def in_use(self, but_keep: Container[str | None] = ()) -> "Workspace":
+        """Without a test file or a model that has been set aside, unless its digest is in `but_keep`."""
+        workspace, split = self, self.data.split
+        if split.test_file and split.method != "file" and split.test_file.digest not in but_keep:
+            workspace = with_value(workspace, "data.split.test_file", None)
+        is_shown = dict(self.view.choices).get("model") == MODEL_FILE
+        if self.model_file and not is_shown and self.model_file.digest not in but_keep:
+            workspace = replace(workspace, model_file=None)
+        return workspace
 
 
 def digest_of(data: bytes) -> str:

@@ -119,6 +119,19 @@ def drawing_pad(strokes: Any, on_draw: Callable[[Any], None]) -> None:
     _mount("pad", "drawing-pad", {"strokes": strokes}, draw=on_draw)
 
 
-def tab_memory(token: str | None, on_recall: Callable[[str], None]) -> None:
-    """Keep `token` in the browser tab's sessionStorage or, given None, recall it."""
-    _mount("memory", "tab-memory", {"token": token}, recall=on_recall)
+def keep_in_tab(name: str, text: str) -> None:
+    """Keep `text` in the browser tab's sessionStorage."""
+    _mount("memory", f"tab-{name}", {"name": name, "text": text})
+
+
+def recall_from_tab(names: Sequence[str], on_recall: Callable[..., None]) -> None:
+    """`on_recall` gets the text kept under each name, which is empty if there is none."""
+    _mount("memory", "tab-recall", {"recall": names}, recall=lambda texts: on_recall(*texts))
+
+
+def page_guard(on_wait: Callable[[], None]) -> None:
+    """Makes a click wait for what was typed, a double click act once, and Back go to the page before.
+
+    A click that waits asks for one more run, before which `on_wait` is called.
+    """
+    _mount("guard", "page-guard", {"heard": _kept("page-guard", "ask")}, ask=lambda _: on_wait())

@@ -1,7 +1,6 @@
-// Settings for an upload stay in this tab, out of the address and the browser's history.
-const KEY = "splitlab-workspace";
-
+// Work on an upload stays in this tab, out of the address and the browser's history.
 export default ({ data, setTriggerValue }) => {
-  if (data.token === null) setTriggerValue("recall", sessionStorage.getItem(KEY) ?? "none");
-  else sessionStorage.setItem(KEY, data.token);
+  const key = (name) => `splitlab-${name}`;
+  if (data.recall) setTriggerValue("recall", data.recall.map((name) => sessionStorage.getItem(key(name)) ?? ""));
+  else sessionStorage.setItem(key(data.name), data.text);
 };

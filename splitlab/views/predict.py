@@ -1,5 +1,7 @@
 """The Predict page's two ways in: one typed row, or a file."""
 
+from typing import Literal
+
 import streamlit as st
 
 from engine.estimator import Classifier
@@ -11,7 +13,10 @@ from splitlab.reading import ReadOptions
 from splitlab.session import session
 from splitlab.setups import algorithm_name, describe
 from splitlab.views.typed_row import explain_typed_row
-from splitlab.workspace import KnnSetup, digest_of
+from splitlab.workspace import MODEL_FILE, KnnSetup, digest_of
+
+_MARKS: dict[str, Literal[".", ","] | None] = {"Automatic": None, "Point": ".", "Comma": ","}
+_DAY_FIRST = {"As in training": None, "Day first": True, "Month first": False}
 
 
 def chosen_model(lab: Lab) -> tuple[Classifier, object]:
@@ -22,11 +27,11 @@ def chosen_model(lab: Lab) -> tuple[Classifier, object]:
             widgets.switch,
             "Model",
             "model",
-            ["Tree", "Neighbours", *["Model file"] * (loaded is not None)],
+            ["Tree", "Neighbours", *([] if loaded is None else [MODEL_FILE])],
             label_visibility="collapsed",
         )
         model_opener()
-        if name == "Model file" and loaded and source:
+        if name == MODEL_FILE and loaded and source:
             widgets.remark(f"{source.name}: {algorithm_name(loaded)} for {loaded.target_ or 'its classes'}")
             return loaded, source
         setup = lab.setup if name == "Tree" else KnnSetup(lab.workspace.knn)
@@ -55,21 +60,9 @@ def from_file(lab: Lab, model: Classifier, identity: object) -> None:
     name, data = state.rows_to_predict
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text(name)
-        probabilities = st.toggle("Add probabilities", key="probabilities", persist_state="session")
+        probabilities = widgets.entry(st.toggle, "Add probabilities", "probabilities", False)
         with st.popover("Reading options"):
-            options = ReadOptions(
-                encoding=st.text_input("Encoding", placeholder="detect") or None,
-                decimal=st.selectbox("Decimal mark", [".", ","], index=None, placeholder="detect"),
-                day_first=st.selectbox(
-                    "Dates",
-                    [True, False],
-                    index=None,
-                    format_func=lambda first: "Day first" if first else "Month first",
-                    placeholder="as in training",
-                ),
-                sheet=st.text_input("Sheet", placeholder="the first table") or None,
-                missing=lab.workspace.data.source.options.missing,
-            )
+            options = _reading_options(lab)
     with widgets.progress("Predicting…") as progress:
         key = "predictions", identity, digest_of(data), options, probabilities
         result = remember(
@@ -81,3 +74,13 @@ def from_file(lab: Lab, model: Classifier, identity: object) -> None:
         widgets.table_downloads("Predictions", "predictions", lambda: result.table, len(result.table))
     given, added = result.table.columns[: -result.n_added], result.table.columns[-result.n_added :]
     widgets.rows(result.table[[*added, *given]], height=360)
+
+
+def _reading_options(lab: Lab) -> ReadOptions:
+    return ReadOptions(
+        encoding=widgets.entry(st.text_input, "Encoding", "rows encoding", "", placeholder="detect") or None,
+        decimal=_MARKS[widgets.choice(st.selectbox, "Decimal mark", "rows decimal", list(_MARKS))],
+        day_first=_DAY_FIRST[widgets.choice(st.selectbox, "Dates", "rows dates", list(_DAY_FIRST))],
+        sheet=widgets.entry(st.text_input, "Sheet", "rows sheet", "", placeholder="the first table") or None,
+        missing=lab.workspace.data.source.options.missing,
+    )

@@ -13,7 +13,7 @@ def share_menu(lab: Lab) -> None:
     if not menu.open:
         return
     with menu:
-        workspace = lab.workspace
+        workspace = lab.workspace.in_use()
         token = to_token(workspace)
         if workspace.uploads:
             with_rows = token_with_files(workspace, lab.files, lab.limits)
@@ -23,7 +23,7 @@ def share_menu(lab: Lab) -> None:
             else:
                 st.caption(
                     "The link holds your settings, which name the file and some columns and categories, but no rows."
-                    " It asks for the same file." + " The rows are too many for a link." * (not with_rows)
+                    " It asks for the same file." + ("" if with_rows else " The rows are too many for a link.")
                 )
         if len(token) > lab.limits.link_characters:
             st.warning("These settings are too long for a link. Share the project file instead.")
@@ -34,7 +34,7 @@ def share_menu(lab: Lab) -> None:
             widgets.download(
                 "Project file",
                 "project.splitlab",
-                lambda: to_project(workspace, lab.files),
+                lambda: to_project(lab.workspace, lab.files),
                 help="The data and every setting. Open it on the Data page.",
             )
             widgets.download("Report", "report.html", lambda: to_report(lab), help="One HTML file that opens offline.")

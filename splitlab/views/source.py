@@ -11,7 +11,7 @@ from splitlab.limits import HOSTED, MB
 from splitlab.navigation import script_of
 from splitlab.samples import SAMPLES, sample_workspace
 from splitlab.session import session
-from splitlab.workspace import PASTED, Split, with_value
+from splitlab.workspace import PASTED
 
 _SPLITS = {
     "stratified": "Random, by class",
@@ -51,9 +51,8 @@ def picker(lab: Lab) -> None:
     )
     limits = lab.limits
     formats = "CSV, TSV, text, Excel, Parquet, ARFF, a zip of text bitmaps, a project file or a model."
-    bounds = (
-        f" Up to {limits.file_bytes // MB:,} MB and {limits.rows:,} rows{' on this shared host' * (limits is HOSTED)}."
-    )
+    where = " on this shared host" if limits is HOSTED else ""
+    bounds = f" Up to {limits.file_bytes // MB:,} MB and {limits.rows:,} rows{where}."
     widgets.uploader("Or your own file", "table", state.open_file, help=formats + bounds)
     if source.digest:
         widgets.remark(f"In use: {source.name}, {len(lab.table.frame):,} rows.")
@@ -78,13 +77,7 @@ def target_and_split(lab: Lab) -> None:
     )
     widgets.setting(st.selectbox, "Split", "data.split.method", options=list(_SPLITS), format_func=_SPLITS.get)
     if split.method == "file":
-
-        def use(name: str, data: bytes) -> None:
-            state.update(
-                lambda workspace: with_value(workspace, "data.split", Split("file", test_file=state.keep(name, data)))
-            )
-
-        widgets.uploader("Test file", "test", use)
+        widgets.uploader("Test file", "test", state.open_test_file)
         if split.test_file:
             widgets.remark(f"Testing on {split.test_file.name}")
     elif split.method != "all":

@@ -1,28 +1,25 @@
 """The tree studio: its controls, its figures and the tabs below the drawing."""
 
 import copy
-from typing import Any
 
 import numpy as np
 import streamlit as st
-from msgspec.structs import replace
 
-from engine import C45, ID3
+from engine import C45, ID3, Edit
+from engine.export.sql import DIALECTS
 from engine.tree.inspection import Inspector
 from engine.tree.models import TreeModel
 from engine.tree.worked import worked_solution
 from engine.wording import show_weight
 from splitlab import markup, widgets
-from splitlab.charts import models as charts
 from splitlab.components import tree_viewer
 from splitlab.lab import Lab
 from splitlab.palette import ACCENT, class_colours
 from splitlab.problems import counted
 from splitlab.session import session
-from splitlab.setups import CRITERION_NAMES, is_hand_tuned
+from splitlab.setups import CRITERION_NAMES
 from splitlab.summaries import edit_text
 from splitlab.tree_picture import to_dot, to_svg
-from splitlab.views.scores import accuracy_figures
 
 _PREVIEW_CHARACTERS = 4000
 _MOST_IMPORTANCES = 25
@@ -87,36 +84,6 @@ def controls(lab: Lab) -> None:
         )
 
 
-def size_figure(model: TreeModel) -> tuple[str, str, str]:
-    return "Leaves", f"{model.n_leaves_:,}", f"{counted(model.n_nodes_, 'node')}, depth {model.depth_}"
-
-
-def figures(lab: Lab, slot: Any, *, validated: bool) -> None:
-    """Cross-validation takes longest, so the row is drawn first without it."""
-    setup, row = lab.setup, [size_figure(lab.tree())]
-    caveat = "may be optimistic" * is_hand_tuned(setup)
-    if len(lab.dataset.test):
-        row += accuracy_figures(lab, *lab.tree_scores(), "")
-    if not validated:
-        row.append(("Validation score", "…", ""))
-    else:
-        automatic = replace(setup, tree=replace(setup.tree, edits=()))
-        beside = f"automatic tree {lab.quick_score(automatic):.1%}; " if setup.tree.edits else ""
-        if len(lab.dataset.test):
-            row.append(("Validation score", f"{lab.quick_score(setup):.1%}", beside + caveat))
-        else:
-            folds = lab.workspace.folds
-            beside = f"automatic tree {lab.validate(automatic, folds).accuracy:.1%}; " if setup.tree.edits else ""
-            row.append(
-                (
-                    f"Cross-validated accuracy, {lab.usable_folds(folds)} folds",
-                    f"{lab.tree_scores()[0].accuracy:.1%}",
-                    beside + caveat,
-                )
-            )
-    slot.html(markup.figures(row))
-
-
 def drawing(lab: Lab, model: TreeModel, node: int) -> None:
     colours = class_colours(model.classes_, lab.dataset.classes)
     tree_viewer(
@@ -130,14 +97,14 @@ def drawing(lab: Lab, model: TreeModel, node: int) -> None:
 
 
 def edits(model: TreeModel, *, removable: bool) -> None:
-    for index, edit in enumerate(model.edits):
+    def remove(edit: Edit) -> None:
+        session().set("tree.edits", tuple(other for other in session().workspace.tree.edits if other != edit))
+
+    for edit in dict.fromkeys(model.edits):
         with st.container(horizontal=True, vertical_alignment="center"):
             widgets.remark(edit_text(model, edit))
             if removable:
-                others = tuple(other for other in model.edits if other != edit)
-                st.button(
-                    "Remove", key=f"edit.{index}", type="tertiary", on_click=session().set, args=("tree.edits", others)
-                )
+                st.button("Remove", key=f"remove.{edit}", type="tertiary", on_click=remove, args=(edit,))
 
 
 def growth(lab: Lab) -> None:
@@ -168,26 +135,6 @@ def growth(lab: Lab) -> None:
     )
 
 
-def pruning(lab: Lab) -> None:
-    with widgets.progress("Pruning again and again…") as progress:
-        points = lab.pruning_curve(progress)
-
-    def adopt() -> None:
-        for point in st.session_state["pruning curve"]["selection"]["points"][:1]:
-            confidence = points[point["point_index"]].confidence
-            tree = session().workspace.tree
-            session().set("tree", replace(tree, prune=confidence is not None, confidence=confidence or tree.confidence))
-
-    folds, tried = lab.pruning_folds()
-    st.caption(
-        "Pruning tightens from right to left; the upright line is the present tree. Click a point to adopt it."
-        f" Validated on {f'{tried} of ' * (tried < folds)}{folds} folds of the training rows, without edits."
-    )
-    widgets.chart(
-        charts.pruning(points, lab.tree().n_leaves_), key="pruning curve", on_select=adopt, selection_mode="points"
-    )
-
-
 def importance(model: TreeModel) -> None:
     shares = model.feature_importances_
     order = [j for j in np.argsort(-shares, kind="stable")[:_MOST_IMPORTANCES] if shares[j] > 0]
@@ -203,13 +150,13 @@ def importance(model: TreeModel) -> None:
 
 def exports(lab: Lab, model: C45 | ID3) -> None:
     colours = class_colours(model.classes_, lab.dataset.classes)
-    table_name = "data"
+    target: tuple[str, str]
     formats = {
         "Rules": ("rules.txt", model.to_rules),
         "J48 text": ("tree.txt", model.to_text),
         "Nested JSON": ("nested.json", model.to_nested_json),
         "Python": ("tree.py", model.to_python),
-        "SQL": ("tree.sql", lambda: model.to_sql(table_name)),
+        "SQL": ("tree.sql", lambda: model.to_sql(*target)),
         "DOT": ("tree.dot", lambda: to_dot(model, colours)),
         "SVG": ("tree.svg", lambda: to_svg(model, colours)),
     }
@@ -218,12 +165,26 @@ def exports(lab: Lab, model: C45 | ID3) -> None:
             "solution.md",
             lambda: worked_solution(Inspector(model, lab.growth(lab.setup).examples)),
         )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    with bar:
         name = widgets.choice(widgets.switch, "Format", "export", list(formats), label_visibility="collapsed")
         if name == "SQL":
-            table_name = st.text_input("Table name", table_name, width=140, key="table name", persist_state="session")
-        file_name, make = formats[name]
-        widgets.download(f"Download {file_name}", file_name, make)
-    if name != "SVG" and model.n_nodes_ <= (100 if name == "Worked solution" else 5000):
-        text = make()
-        st.code(text[:_PREVIEW_CHARACTERS] + "\n…" * (len(text) > _PREVIEW_CHARACTERS), language=None, height=320)
+            target = _sql_target()
+    file_name, make = formats[name]
+    is_previewed = name != "SVG" and model.n_nodes_ <= (100 if name == "Worked solution" else 5000)
+    with widgets.errors_in_place():
+        # SQL can be refused, and a download could not say why.
+        text = make() if is_previewed or name == "SQL" else ""
+        with bar:
+            widgets.download(f"Download {file_name}", file_name, make)
+        if is_previewed:
+            preview = text if len(text) <= _PREVIEW_CHARACTERS else f"{text[:_PREVIEW_CHARACTERS]}\n…"
+            st.code(preview, language=None, height=320)
+
+
+def _sql_target() -> tuple[str, str]:
+    """(the table's name, the dialect)"""
+    dialect = widgets.choice(
+        st.selectbox, "Database", "dialect", list(DIALECTS), format_func=lambda key: DIALECTS[key].title, width=140
+    )
+    return widgets.entry(st.text_input, "Table name", "table name", "data", width=140), dialect
