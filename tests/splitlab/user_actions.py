@@ -1,0 +1,200 @@
+"""What a user can do, and the models that result. A new control joins ACTIONS, and a new model joins MODELS."""
+
+from dataclasses import dataclass, field
+from random import Random
+from typing import get_args
+
+from engine import Edit
+from engine.inputs import kind_of
+from splitlab.changes import with_edit, with_roles, with_step, without_step
+from splitlab.session import Session
+from splitlab.setups import contenders
+from splitlab.workspace import MODEL_FILE, Comparison, DropRepeats, Filter, Merge, Rename, SetCells, with_entry
+from tests.tables import random_table
+
+MODELS = {
+    "Tree": lambda lab: lab.tree(),
+    "Neighbours": lambda lab: lab.knn(),
+}
+"""By its name on the Predict page, how to get each fitted model."""
+
+SETTINGS = {
+    "data.split.method": ["stratified", "grouped", "first", "all", "file"],
+    "data.split.train_percent": [5, 50, 95],
+    "data.split.seed": [1, 2],
+    "cuts.criterion": ["gini", "entropy"],
+    "cuts.count": [1, 3],
+    "tree.algorithm": ["C4.5", "ID3"],
+    "tree.max_depth": [None, 0, 2],
+    "tree.c45_on_cuts": [False, True],
+    "tree.confidence": [0.001, 0.5],
+    "tree.min_leaf": [1, 8],
+    "tree.prune": [False, True],
+    "tree.subtree_raising": [False, True],
+    "tree.id3_on_cuts": [False, True],
+    "tree.criterion": ["gain", "gain_ratio", "gini"],
+    "tree.min_gain": [0.0, 0.1],
+    "tree.merge": [False, True],
+    "knn.k": [1, 4, 50],
+    "knn.metric": ["euclidean", "manhattan", "chebyshev", "cosine"],
+    "knn.scale": ["minmax", "standard", "none"],
+    "knn.weights": ["uniform", "distance"],
+    "folds": [2, 3],
+}
+IDENTIFIER = "id"
+ACTIONS = []
+
+
+def table(seed, n_rows=60):
+    """An identifier, numbers, categories, dates, a few repeated rows and, on odd seeds, blanks."""
+    X, y = random_table(seed % 2 + 5 * (seed % 3), n_rows, missing=0.1 * (seed % 2))
+    X["day"] = [f"2024-{row % 12 + 1:02}-{row % 7 + 13}" for row in range(n_rows)]
+    X["class"] = y.where(y == "c0", "c1") if seed % 3 else y
+    X = X.iloc[[*range(n_rows), *range(6)]]
+    X.insert(0, IDENTIFIER, [f"r{row}" for row in range(len(X))])
+    return X.to_csv(index=False).encode()
+
+
+@dataclass
+class User:
+    """`ignored` is this user's own record of the columns to leave out, by their names in the file."""
+
+    seed: int
+    rng: Random
+    state: Session = field(default_factory=Session)
+    ignored: frozenset = frozenset([IDENTIFIER])
+
+    @property
+    def lab(self):
+        return self.state.lab()
+
+    def pick(self, among):
+        return self.rng.choice(list(among))
+
+    def column(self, *kinds):
+        frame = self.lab.prepared.frame
+        return self.pick([name for name in frame if kind_of(frame[name]) in kinds] or frame)
+
+    def cell(self, name):
+        return str(self.pick(self.lab.prepared.frame[name].dropna().tolist() or [1]))
+
+    def change(self, change):
+        self.state.update(lambda _: change(self.lab))
+
+    def add_step(self, step):
+        self.change(lambda lab: with_step(lab, step))
+
+
+def action(weight=1):
+    return lambda act: ACTIONS.extend([act] * weight) or act
+
+
+@action(5)
+def change_a_setting(user):
+    path = user.pick(SETTINGS)
+    user.state.set(path, user.pick(SETTINGS[path]))
+
+
+@action()
+def switch_algorithm(user):
+    user.state.set("tree.algorithm", user.pick(SETTINGS["tree.algorithm"]))
+
+
+@action()
+def choose_the_target(user):
+    user.state.set("data.target", user.column("category"))
+
+
+@action(2)
+def set_a_role(user):
+    name = user.pick(user.lab.dataset.roles)
+    role, raw = user.pick(["ignored", "ignored", "category", "number", "date"]), user.lab.prepared.raw_name(name)
+    user.change(lambda lab: with_roles(lab, {name: role}))
+    if not user.state.problem:
+        user.ignored = user.ignored | {raw} if role == "ignored" else user.ignored - {raw}
+
+
+@action()
+def drop_repeats(user):
+    user.add_step(DropRepeats())
+
+
+@action(2)
+def filter_rows(user):
+    name = user.pick(user.lab.prepared.frame)
+    is_text = kind_of(user.lab.prepared.frame[name]) == "category"
+    comparison = user.pick(c for c in get_args(Comparison) if not (is_text and c.startswith("is at")))
+    user.add_step(Filter(name, comparison, () if comparison == "is not missing" else (user.cell(name),)))
+
+
+@action()
+def rename(user):
+    user.add_step(Rename(user.pick(user.lab.prepared.frame), user.pick(["new", "色泽", "*x*", "a b"])))
+
+
+@action()
+def merge(user):
+    name = user.column("category")
+    user.add_step(Merge(name, tuple(dict.fromkeys([user.cell(name), user.cell(name)])), user.pick(["both", "<b>"])))
+
+
+@action()
+def edit_a_cell(user):
+    frame = user.lab.prepared.frame
+    name = user.pick(frame)
+    user.add_step(SetCells(((int(user.pick(frame.index)), name, user.pick([None, user.cell(name), "oops"])),)))
+
+
+@action()
+def undo_a_step(user):
+    if steps := user.state.workspace.data.steps:
+        user.change(lambda lab: without_step(lab.workspace, user.rng.randrange(len(steps))))
+
+
+@action(2)
+def place_cuts(user):
+    dataset = user.lab.dataset
+    if names := [name for name in dataset.numeric if dataset.roles[name] == "number"]:
+        cuts = user.pick([1, 4, (0.0,), (-0.5, 0.25, 2.0)])
+        user.state.set("cuts.columns", with_entry(user.state.workspace.cuts.columns, user.pick(names), cuts))
+
+
+@action(2)
+def steer(user):
+    tree = user.lab.tree()
+    path, column = tree.path_to(user.rng.randrange(tree.n_nodes_)), user.pick(tree.columns_)
+    forced = Edit(path, column.name, 0.5 if column.has_thresholds else None)
+    user.change(lambda lab: with_edit(lab.workspace, user.pick([forced, forced, Edit(path)])))
+
+
+@action()
+def select_a_node(user):
+    tree = user.lab.tree()
+    user.state.set("view.node", tree.path_to(user.rng.randrange(tree.n_nodes_)))
+
+
+@action()
+def set_a_cost(user):
+    if len(classes := user.lab.dataset.trained_classes) == 2:
+        user.state.set("costs", with_entry(user.state.workspace.costs, str(user.pick(classes)), user.pick([0.2, 9.0])))
+
+
+@action()
+def pin_or_unpin(user):
+    pins, setup = user.state.workspace.pins, user.pick(filter(None, contenders(user.state.workspace).values()))
+    user.state.set("pins", tuple(pin for pin in pins if pin != setup) if setup in pins else (*pins, setup))
+
+
+@action()
+def open_a_test_file(user):
+    user.state.open_test_file("test.csv", table(user.seed, 20))
+
+
+@action()
+def open_a_model(user):
+    user.state.open_file("model.json", MODELS[user.pick(MODELS)](user.lab).to_json().encode())
+
+
+@action()
+def choose_a_model(user):
+    user.state.choose("model", user.pick([*MODELS, *([MODEL_FILE] if user.state.workspace.model_file else [])]))
