@@ -1,6 +1,7 @@
 """One row's way through a tree, and the least that would have to change for another class."""
 
 import heapq
+import itertools
 import math
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,7 +17,10 @@ from engine.tree.paths import Condition, Path, condition_at, interval, narrowed
 from engine.tree.routing import Flow, ValueRouter, leaf_probabilities
 
 _MOST_NODES_SEARCHED = 20_000
+_MOST_SUBSETS = 1000
 _DAY = 86_400.0
+
+Changes = tuple[tuple[int, float], ...]
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,10 @@ def journey(model: TreeModel, row: Any) -> Journey:
 
 
 def alternatives(model: TreeModel, row: Any, at_most: int = 3) -> list[Alternative]:
-    """The fewest, then the smallest, changes that give another class. Each is checked by predicting it.
+    """The fewest, then the smallest, changes that give another class. No part of one would do on its own.
 
-    A deeper node never needs fewer changes, so a best-first search meets the nearest leaves first.
+    A deeper node never needs fewer changes, so a best-first search meets the nearest leaves first. A row with blanks
+    is spread over many leaves, and can change class before it is wholly in one: so the parts are predicted too.
     """
     tree, columns, values = model.tree_, model.columns_, model.encode(row)[:, 0]
     index = {column.name: j for j, column in enumerate(columns)}
@@ -56,10 +61,29 @@ def alternatives(model: TreeModel, row: Any, at_most: int = 3) -> list[Alternati
     landmarks = {j: _landmarks(model, j) for j in set(tree.column[~tree.is_leaf].tolist())}
     steps = {j: least_step(columns[j], np.r_[marks, values[j]]) for j, marks in landmarks.items()}
 
-    def predict(changes: dict[int, float]) -> int:
-        changed = values.copy()
-        changed[list(changes)] = list(changes.values())
-        return int(decide(leaf_probabilities(tree, discretise(columns, changed[:, None])), model.threshold)[0])
+    current, verdicts = int(model.judge(row)[0][0]), model.node_classes()
+    labels: dict[Changes, int] = {}
+
+    def predict(trials: list[Changes]) -> list[int]:
+        if new := [trial for trial in trials if trial not in labels]:
+            changed = values[:, None].repeat(len(new), axis=1)
+            for position, trial in enumerate(new):
+                for j, value in trial:
+                    changed[j, position] = value
+            probabilities = leaf_probabilities(tree, discretise(columns, changed))
+            labels.update(zip(new, decide(probabilities, model.threshold).tolist(), strict=True))
+        return [labels[trial] for trial in trials]
+
+    def least_parts(changes: dict[int, float], most: int) -> list[Alternative]:
+        """The subsets with the fewest changes, up to `most`, that give another class."""
+        for n in range(1, min(len(changes), most) + 1):
+            if math.comb(len(changes), n) > _MOST_SUBSETS:
+                break
+            trials = list(itertools.combinations(changes.items(), n))
+            parts = [Alternative(dict(trial), label) for trial, label in zip(trials, predict(trials), strict=True)]
+            if enough := [part for part in parts if part.label != current]:
+                return enough
+        return []
 
     def changes_for(rule: Path) -> dict[int, float]:
         nearest = {(j := index[c.column]): _nearest(columns[j], c, values[j], steps[j]) for c in rule}
@@ -76,7 +100,6 @@ def alternatives(model: TreeModel, row: Any, at_most: int = 3) -> list[Alternati
     def without_blanks(changes: dict[int, float]) -> dict[int, float]:
         return {j: value for j, value in changes.items() if not blank[j]}
 
-    current, verdicts = predict({}), model.node_classes()
     found: list[Alternative] = []
     waiting: list[tuple[tuple[int, float], int, Path]] = [((0, 0.0), 0, ())]
     for _ in range(_MOST_NODES_SEARCHED):
@@ -89,13 +112,19 @@ def alternatives(model: TreeModel, row: Any, at_most: int = 3) -> list[Alternati
             if len({c.column for c in longer}) == len(longer) and all(np.less(*interval(c)) for c in longer):
                 heapq.heappush(waiting, (size(without_blanks(changes_for(longer))), child, longer))
         if tree.is_leaf[node] and verdicts[node] != current:
-            filled = changes_for(rule)
-            changes = next((c for c in (without_blanks(filled), filled) if c and predict(c) != current), None)
-            if changes and not any(
-                earlier.changes.keys() <= changes.keys() and earlier.label == predict(changes) for earlier in found
-            ):
-                found = sorted([*found, Alternative(changes, predict(changes))], key=lambda other: size(other.changes))
+            most = len(found[at_most - 1].changes) if len(found) >= at_most else len(columns)
+            if parts := least_parts(changes_for(rule), most):
+                found = _distinct(sorted([*found, *parts], key=lambda other: size(other.changes)))
     return found[:at_most]
+
+
+def _distinct(ranked: list[Alternative]) -> list[Alternative]:
+    """Leave out any that reaches the class of an earlier one by changing the same columns, or more."""
+    kept: list[Alternative] = []
+    for other in ranked:
+        if not any(earlier.label == other.label and earlier.changes.keys() <= other.changes.keys() for earlier in kept):
+            kept.append(other)
+    return kept
 
 
 def _landmarks(model: TreeModel, j: int) -> Array:

@@ -1,12 +1,12 @@
 """Why a node is what it is, from the same counts and scores that the grower used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Array
+from engine.arrays import Array, ratio
 from engine.encoding import Column
-from engine.impurity import Partition
+from engine.impurity import Partition, entropy_of, gini_of
 from engine.tree.choosing import AVERAGE_SLACK, EPSILON, Candidates, Contest, least_side
 from engine.tree.counting import level_batches
 from engine.tree.growing import Examples
@@ -17,10 +17,12 @@ from engine.tree.routing import Flow
 from engine.tree.structure import Tree
 from engine.wording import show_rule, show_value, show_weight
 
+_OVERRULED = "best, but overruled by hand"
+
 
 @dataclass(frozen=True)
 class Candidate:
-    """A column's best test at a node. `gain` is net of `penalty`; `verdict` says why it won or lost."""
+    """A column's best test at a node, or one set by hand. `gain` is net of `penalty`; `verdict` says how it fared."""
 
     column: Column
     possible: bool
@@ -35,17 +37,20 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Split:
-    """A test with the rows that it was chosen on. `scored` is None for a test set by hand."""
+    """A test with the rows that it was chosen on."""
 
     column: Column
     branches: Path
     partition: Partition
-    scored: Candidate | None
+    scored: Candidate
 
 
 @dataclass(frozen=True)
 class NodeReport:
-    """`split` is the node's test or, at a leaf, the test that pruning removed. `story` is plain sentences."""
+    """`split` is the node's test or, at a leaf, the test that pruning removed; it leads the `candidates`.
+
+    `story` is plain sentences.
+    """
 
     candidates: list[Candidate]
     split: Split | None
@@ -93,20 +98,47 @@ class Inspector:
             scores, contest = self.chooser.weigh(
                 level_batches(self.examples.ranked, flow, self.examples.labels, counts), counts
             )
-            unused = "overruled by hand" if by_hand else "best, but growth had stopped" if grown.is_leaf[origin] else ""
+            unused = _OVERRULED if by_hand else "best, but growth had stopped" if grown.is_leaf[origin] else ""
             candidates = self._candidates(scores, contest, flow, unused)
         split = None
         if not grown.is_leaf[origin]:
             j, threshold = int(grown.column[origin]), float(grown.threshold[origin])
-            split = self._split(j, threshold, flow, None if by_hand else candidates[j])
+            split = self._split(j, threshold, flow, candidates[j])
+            is_columns_best = not by_hand or self._divide_alike(j, threshold, candidates[j].threshold, flow)
+            if is_columns_best:
+                del candidates[j]
+            if by_hand:
+                is_best = is_columns_best and split.scored.verdict == _OVERRULED
+                verdict = "set by hand" if node in self.model.edited_nodes() else "kept for an edit below"
+                split = self._rescored(split, threshold, f"{verdict}, and also the best" if is_best else verdict)
         story = self._raising(node, stage, slot) + self._outcome(node, stage, slot, split)
-        ranked = sorted(candidates, key=lambda c: (c.verdict != "chosen", not c.possible, -self._merit(c)))
-        return NodeReport(ranked, split, story)
+        rivals = sorted(candidates, key=lambda c: (c.verdict != _OVERRULED, not c.possible, -self._merit(c)))
+        return NodeReport([split.scored, *rivals] if split else rivals, split, story)
+
+    def _divide_alike(self, j: int, threshold: float, other: float | None, flow: Flow) -> bool:
+        """Whether two tests on a column are one to these rows. A column without a best threshold has no second test."""
+        values = self.examples.values[j, flow.rows]
+        return other is None or np.array_equal(values > threshold, values > other)
+
+    def _rescored(self, split: Split, threshold: float, verdict: str) -> Split:
+        """Score a test that the grower did not choose. It pays its column's penalty, to compare with its rivals."""
+        partition = split.partition
+        gain = partition.decrease(gini_of if self.rules.criterion == "gini" else entropy_of) - split.scored.penalty
+        scored = replace(
+            split.scored,
+            possible=True,
+            threshold=None if np.isnan(threshold) else threshold,
+            gain=gain,
+            split_information=partition.split_information,
+            gain_ratio=float(ratio(gain, partition.split_information)),
+            verdict=verdict,
+        )
+        return replace(split, scored=scored)
 
     def _merit(self, candidate: Candidate) -> float:
         return candidate.gain if self.rules.criterion in ("gain", "gini") else candidate.gain_ratio
 
-    def _split(self, j: int, threshold: float, flow: Flow, scored: Candidate | None) -> Split:
+    def _split(self, j: int, threshold: float, flow: Flow, scored: Candidate) -> Split:
         column, values = self.examples.columns[j], self.examples.values[j, flow.rows]
         branches = np.where(np.isnan(values), np.nan, values > threshold) if column.has_thresholds else values
         shape = self.examples.n_classes, column.n_branches
@@ -202,7 +234,7 @@ class Inspector:
         test = _test_at(grown, self.examples, origin)
         removed = f"the split on {test}, with the {grown.leaves_below[origin]:,} leaves grown below it"
         if pruning.fate[slot] == Fate.MERGED:
-            return [f"Merging removed {removed}: they all gave the same class."]
+            return [f"Merging removed {removed}: they all had the same commonest class."]
         if pruning.fate[slot] == Fate.COLLAPSED:
             return [
                 f"Collapsing removed {removed}: it made {show_weight(as_subtree)} training errors, no fewer than"

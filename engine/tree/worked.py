@@ -1,77 +1,160 @@
 """Splits worked out as in a textbook, and a whole tree's answer key in Markdown."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from engine.arrays import Array
-from engine.impurity import entropy_of, gini_of
+from engine.impurity import Partition, entropy_of, gini_of, n_log_n
 from engine.tree.inspection import Candidate, Inspector, Split, show_test
 from engine.tree.paths import depth_first, rule_of
 from engine.wording import code_span, literal, show_condition, show_rule, show_weight
 
+ROUNDING_NOTE = "Results come from unrounded figures. Where the rounded ones give other last digits, the line has ≈."
 _MOST_BRANCHES = 30
+_PLACES = 3
+
+
+class _Term(NamedTuple):
+    """A piece of arithmetic as it is printed, and what a calculator makes of that very text."""
+
+    text: str
+    value: float
+
+
+def _figure(value: float, places: int = _PLACES) -> _Term:
+    text = f"{value:z.{places}f}"
+    return _Term(text, float(text))
+
+
+def _weight(weight: float) -> _Term:
+    """A sliver of a row keeps three digits, since 0 can be neither divided by nor put in a logarithm."""
+    whole_rows = bool(weight >= 1)
+    text = np.format_float_positional(float(weight), 2 if whole_rows else 3, fractional=whole_rows, trim="-")
+    return _Term(text, float(text))
+
+
+def _share(part: float, whole: float) -> _Term:
+    above, below = _weight(part), _weight(whole)
+    return _Term(f"{above.text}/{below.text}", above.value / below.value)
+
+
+def _times(first: _Term, second: _Term) -> _Term:
+    return _Term(f"{first.text} × {second.text}", first.value * second.value)
+
+
+def _minus(first: _Term, second: _Term) -> _Term:
+    return _Term(f"{first.text} - {second.text}", first.value - second.value)
+
+
+def _sum(terms: Sequence[_Term]) -> _Term:
+    return _Term(" + ".join(term.text for term in terms), sum(term.value for term in terms))
+
+
+def _entropy(counts: Iterable[float], total: float) -> _Term:
+    shares = [_share(count, total) for count in counts if count > 0]
+    text = "-" + " - ".join(f"{share.text} log2({share.text})" for share in shares)
+    return _Term(text, -sum(share.value * math.log2(share.value) for share in shares))
+
+
+def _gini(counts: Iterable[float], total: float) -> _Term:
+    shares = [_share(count, total) for count in counts if count > 0]
+    text = "1 - " + " - ".join(f"({share.text})²" for share in shares)
+    return _Term(text, 1 - sum(share.value**2 for share in shares))
+
+
+def _equation(left: _Term, result: float, places: int = _PLACES) -> str:
+    """The result is the true one. It follows = only if the left side, as printed, rounds to it."""
+    right = _figure(result, places)
+    holds = abs(left.value - right.value) <= 0.5 * 10**-places + 1e-12
+    return f"  {left.text} {'=' if holds else '≈'} {right.text}"
 
 
 def worked_split(split: Split, criterion: str) -> list[str]:
-    """Lines of plain text, with this node's numbers in the formulas."""
+    """Lines of plain text, with this node's numbers in the formulas. Those with arithmetic are indented."""
     partition, scored = split.partition, split.scored
     known, total = float(partition.sizes.sum()), float(partition.sizes.sum() + partition.missing)
-    impurity: Callable[[Array], Array] = gini_of if criterion == "gini" else entropy_of
-    name, formula = ("Gini", _gini_formula) if criterion == "gini" else ("Entropy", _entropy_formula)
-    used = [b for b, size in enumerate(partition.sizes) if size > 0]
-    shown, more = used[:_MOST_BRANCHES], " + …" if len(used) > _MOST_BRANCHES else ""
-    before, after = partition.before(impurity), partition.after(impurity)
+    if not known:
+        return ["The value is missing in every row here, so the split gains nothing."]
+    name, impurity, formula = ("Gini", gini_of, _gini) if criterion == "gini" else ("Entropy", entropy_of, _entropy)
+    shown, others = np.split(np.flatnonzero(partition.sizes), [_MOST_BRANCHES])
+    before, after, gain = partition.before(impurity), partition.after(impurity), partition.decrease(impurity)
+    within = impurity(partition.counts)
 
-    lines = [f"{name} before the split", f"  {formula(partition.counts.sum(axis=1))} = {before:.3f}"]
+    lines = [f"{name} before the split", _equation(formula(partition.counts.sum(axis=1), known), before)]
     if partition.missing:
         lines.insert(0, f"The value is known for {show_weight(known)} of {show_weight(total)} rows; only those count.")
     for b in shown:
         lines.append(f"{name} where {show_condition(split.column, split.branches[b])}")
-        lines.append(f"  {formula(partition.counts[:, b])} = {impurity(partition.counts[:, b]):.3f}")
-    weighted = (f"{_share(partition.sizes[b], known)} × {impurity(partition.counts[:, b]):.3f}" for b in shown)
-    lines += [f"{name} after the split", f"  {' + '.join(weighted)}{more} = {after:.3f}"]
-    difference, gain = f"{before:.3f} - {after:.3f}", partition.decrease(impurity)
-    difference = f"{_share(known, total)} × ({difference})" if partition.missing else difference
-    lines += ["Gini decrease" if criterion == "gini" else "Gain", f"  {difference} = {gain:.3f}"]
-    if scored and scored.penalty:
-        lines.append(f"Gain after the penalty for trying {scored.n_positions:,} thresholds")
-        lines.append(f"  {gain:.3f} - log2({scored.n_positions})/{show_weight(total)} = {scored.gain:.3f}")
-        gain = scored.gain
-    if criterion != "gini" and partition.split_information:
-        terms = _entropy_formula([*partition.sizes[shown], partition.missing], total)
-        lines += ["Split information", f"  {terms}{more.replace('+', '-')} = {partition.split_information:.3f}"]
-        lines += [
-            "Gain ratio",
-            f"  {gain:.3f} / {partition.split_information:.3f} = {gain / partition.split_information:.3f}",
-        ]
+        lines.append(_equation(formula(partition.counts[:, b], partition.sizes[b]), within[b]))
+    weighted = [_times(_share(partition.sizes[b], known), _figure(within[b])) for b in shown]
+    if len(others):
+        weighted.append(_figure(partition.sizes[others] @ within[others] / known))
+    lines += [f"{name} after the split{_about_last_term(others)}", _equation(_sum(weighted), after)]
+    difference = _minus(_figure(before), _figure(after))
+    if partition.missing:
+        difference = _times(_share(known, total), _Term(f"({difference.text})", difference.value))
+    lines += [figure_names(criterion)[0], _equation(difference, gain)]
+    if scored.penalty:
+        rows = _weight(total)
+        penalty = _Term(f"log2({scored.n_positions})/{rows.text}", math.log2(scored.n_positions) / rows.value)
+        lines.append(f"Gain after the penalty for a choice of {scored.n_positions:,} thresholds")
+        lines.append(_equation(_minus(_figure(gain), penalty), scored.gain))
+    if criterion != "gini" and scored.split_information > 0:
+        lines += _worked_ratio(partition, scored, shown, others)
     return lines
 
 
-def _share(part: float, whole: float) -> str:
-    return f"{show_weight(part)}/{show_weight(whole)}".replace(",", "")
+def _worked_ratio(partition: Partition, scored: Candidate, shown: Array, others: Array) -> list[str]:
+    total = float(partition.sizes.sum() + partition.missing)
+    terms = [_entropy([*partition.sizes[shown], partition.missing], total)]
+    if len(others):
+        terms.append(_figure(-n_log_n(partition.sizes[others] / total).sum()))
+    # A small divisor keeps three digits.
+    places = max(_PLACES, 2 - math.floor(math.log10(scored.split_information)))
+    gain, divisor = _figure(scored.gain, places), _figure(scored.split_information, places)
+    return [
+        f"Split information{_about_last_term(others)}",
+        _equation(_sum(terms), scored.split_information, places),
+        "Gain ratio",
+        _equation(_Term(f"{gain.text} / {divisor.text}", gain.value / divisor.value), scored.gain_ratio),
+    ]
 
 
-def _entropy_formula(counts: Array | list[float], total: float | None = None) -> str:
-    shares = [_share(count, total or sum(counts)) for count in counts if count > 0]
-    return "-" + " - ".join(f"{share} log2({share})" for share in shares)
+def _about_last_term(others: Array) -> str:
+    return f" (the last term covers the branches after the first {_MOST_BRANCHES})" if len(others) else ""
 
 
-def _gini_formula(counts: Array) -> str:
-    return "1 - " + " - ".join(f"({_share(count, counts.sum())})²" for count in counts if count > 0)
+def figure_names(criterion: str) -> list[str]:
+    """What a table of candidates holds. Gini has no ratio."""
+    return ["Gini decrease"] if criterion == "gini" else ["Gain", "Split information", "Gain ratio"]
 
 
-def _table_row(candidate: Candidate) -> str:
-    test = code_span(show_test(candidate.column, candidate.threshold)).replace("|", "\\|")
-    figures = (candidate.gain, candidate.split_information, candidate.gain_ratio)
-    cells = [f"{figure:.3f}" if candidate.possible else "" for figure in figures]
-    return f"| {' | '.join([test, *cells, candidate.verdict])} |"
+def figures_of(candidate: Candidate, criterion: str) -> list[str]:
+    """A candidate's cells under `figure_names`."""
+    values = (candidate.gain, candidate.split_information, candidate.gain_ratio)[: len(figure_names(criterion))]
+    return [_figure(value).text if candidate.possible else "" for value in values]
+
+
+def _candidate_table(candidates: Sequence[Candidate], criterion: str) -> list[str]:
+    names = figure_names(criterion)
+    rows = [["Test", *names, "Verdict"], ["---", *("--:" for _ in names), "---"]]
+    for candidate in candidates:
+        test = code_span(show_test(candidate.column, candidate.threshold)).replace("|", "\\|")
+        rows.append([test, *figures_of(candidate, criterion), candidate.verdict])
+    return [f"| {' | '.join(row)} |" for row in rows]
 
 
 def worked_solution(inspector: Inspector) -> str:
     """Every node of the tree, in reading order."""
     model, criterion = inspector.model, inspector.rules.criterion
     tree, verdicts = model.tree_, model.node_classes()
-    gain = "Gini decrease" if criterion == "gini" else "Gain"
     lines = ["# Worked solution", "", f"{type(model).__name__} on {show_weight(tree.weight[0])} training rows."]
+    if model.threshold is not None:
+        lines.append(f"A leaf gives {code_span(model.classes_[1])} if its share is above {model.threshold:.1%}.")
+    lines.append(ROUNDING_NOTE)
     for step, node in enumerate(depth_first(tree), 1):
         report = inspector.report(node)
         counts = zip(model.classes_, tree.counts[node], strict=True)
@@ -81,8 +164,7 @@ def worked_solution(inspector: Inspector) -> str:
         if tree.is_leaf[node]:
             lines += ["", f"Leaf: {code_span(model.classes_[verdicts[node]])}."]
         elif report.split:
-            lines += ["", f"| Test | {gain} | Split information | Gain ratio | Verdict |", "|---|--:|--:|--:|---|"]
-            lines += [*map(_table_row, report.candidates), "", "The split:", ""]
+            lines += ["", *_candidate_table(report.candidates, criterion), "", "The split:", ""]
             lines += [f"    {' '.join(line.splitlines())}" for line in worked_split(report.split, criterion)]
         for sentence in report.story:
             lines += ["", literal(sentence)]

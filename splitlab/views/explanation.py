@@ -5,7 +5,9 @@ import pandas as pd
 import streamlit as st
 
 from engine import KNN
+from engine.encoding import Column
 from engine.estimator import Classifier
+from engine.knn.explanation import blanks_of
 from engine.tree.explanation import alternatives, journey
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
@@ -34,11 +36,20 @@ def explain(lab: Lab, model: Classifier, row: pd.DataFrame, key: str, *, is_trai
         _path(lab, model, row, key)
 
 
+def _unknown(columns: list[Column]) -> str:
+    return f"The value of {listed(quoted(column.name) for column in columns)} is missing or was never seen in training"
+
+
 def _verdict(model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
+    def percent(share: float) -> str:
+        """As fine as the threshold beside it, and 100% only if it is."""
+        text = f"{share:.0%}" if model.threshold is None else f"{share:.1%}"
+        return "almost 100%" if text.startswith("100") and share < 1 - 1e-9 else text
+
     shares = [
-        f"{probabilities[i]:.0%} for {model.classes_[i]}"
+        f"{percent(probabilities[i])} for {model.classes_[i]}"
         for i in np.argsort(-probabilities, kind="stable")[:4]
-        if probabilities[i] >= 0.005
+        if probabilities[i] >= 0.005 or i == chosen
     ]
     rule = "" if model.threshold is None else f"; {model.classes_[1]} needs over {model.threshold:.1%}"
     st.html(markup.figures([("Prediction", str(model.classes_[chosen]), ", ".join(shares) + rule)]))
@@ -47,15 +58,14 @@ def _verdict(model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
 def _path(lab: Lab, model: TreeModel, row: pd.DataFrame, key: str) -> None:
     way, columns, verdicts = journey(model, row), model.columns_, model.node_classes()
     for leaf, weight in list(way.leaves.items())[:_SHOWN_LEAVES]:
-        part = f"{weight:.0%} of the row: " * (len(way.leaves) > 1)
+        part = f"{weight:.0%} of the row: " if len(way.leaves) > 1 else ""
         widgets.say(
             f"{part}If {show_rule(columns, rule_of(model.path_to(leaf)))}, then {model.classes_[verdicts[leaf]]}."
         )
     if way.spread_by:
-        names = listed(quoted(column.name) for column in way.spread_by)
         widgets.say(
-            f"The value of {names} is missing or was never seen in training, so the row is spread over"
-            f" {len(way.leaves):,} leaves, in the shares of the training rows.",
+            f"{_unknown(way.spread_by)}, so the row is spread over {len(way.leaves):,} leaves, in the shares of the"
+            " training rows.",
             st.info,
         )
     if model.n_nodes_ > 1:
@@ -93,7 +103,18 @@ def _neighbours(lab: Lab, model: KNN, row: pd.DataFrame, key: str, is_training_r
     else:
         found = model.search(row)
     chosen, probabilities = found.judge(model.k, model.weights, model.threshold)
+    blanks = blanks_of(model, row)
+    if blanks.hide_all:
+        st.html(markup.figures([("Prediction", str(model.classes_[chosen[0]]), "only a guess")]))
+        widgets.say(
+            f"{_unknown(blanks.columns)}. That leaves every training row equally far, so the first in the table vote,"
+            " and they say nothing about this row.",
+            st.warning,
+        )
+        return
     _verdict(model, int(chosen[0]), probabilities[0])
+    if blanks.columns:
+        widgets.say(f"{_unknown(blanks.columns)}, so the other columns choose the neighbours.", st.info)
     if found.tied(model.k, model.weights, model.threshold)[0]:
         st.info("The vote was a tie. It went to the tied class with the nearest member.")
     rows, votes = found.rows[0], found.votes(model.k, model.weights)[0]

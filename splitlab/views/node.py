@@ -4,11 +4,11 @@ import numpy as np
 import streamlit as st
 
 from engine import Edit
-from engine.tree.inspection import Inspector, NodeReport, show_test
+from engine.tree.inspection import Candidate, Inspector, NodeReport, show_test
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
 from engine.tree.routing import Flow, ValueRouter
-from engine.tree.worked import worked_split
+from engine.tree.worked import ROUNDING_NOTE, figure_names, figures_of, worked_split
 from engine.wording import show_rule, show_value, show_weight
 from splitlab import markup, widgets
 from splitlab.binning import parse_point
@@ -18,6 +18,7 @@ from splitlab.lab import Lab
 from splitlab.session import session
 
 _SHOWN_CANDIDATES = 60
+_SHORT_NAMES = {"Split information": "Split\xa0info", "Gain ratio": "Ratio"}
 
 
 def report_on(lab: Lab, node: int) -> NodeReport:
@@ -42,7 +43,7 @@ def _reaching(lab: Lab, rows: Rows, node: int) -> Flow:
 def summary(model: TreeModel, node: int, lab: Lab | None) -> None:
     """The rule and the class counts. `lab` is None for a model without its rows."""
     rule = show_rule(model.columns_, rule_of(model.path_to(node))) if node else "The root: all rows"
-    outcome = f" → {model.classes_[model.node_classes()[node]]}" * bool(model.tree_.is_leaf[node])
+    outcome = f" → {model.classes_[model.node_classes()[node]]}" if model.tree_.is_leaf[node] else ""
     st.html(f'<b class="splitlab-rule">{markup.escape(rule + outcome)}</b>')
     columns = {"Training": dict(zip(model.classes_.tolist(), model.tree_.counts[node], strict=True))}
     if lab and len(test := lab.dataset.test):
@@ -59,24 +60,15 @@ def summary(model: TreeModel, node: int, lab: Lab | None) -> None:
 
 def reasons(lab: Lab, node: int) -> None:
     report = report_on(lab, node)
-    gini = lab.tree().rules().criterion == "gini"
+    criterion = lab.tree().rules().criterion
     for sentence in report.story:
         widgets.remark(sentence)
     if lab.tree().rules().is_pure(lab.tree().tree_.counts[node]) and report.split is None:
         return
     shown = report.candidates[:_SHOWN_CANDIDATES]
-    rows = [
-        [
-            show_test(c.column, c.threshold),
-            *(f"{value:.3f}" * c.possible for value in (c.gain, c.split_information, c.gain_ratio)),
-        ]
-        for c in shown
-    ]
-    header, verdicts = (
-        ["Candidate", "Gini drop" if gini else "Gain", "Split\xa0info", "Ratio"],
-        [c.verdict for c in shown],
-    )
-    widgets.table(header, rows, strong=[0] * ("chosen" in verdicts), remarks=verdicts)
+    rows = [[show_test(c.column, c.threshold), *figures_of(c, criterion)] for c in shown]
+    header = ["Candidate", *(_SHORT_NAMES.get(name, name) for name in figure_names(criterion))]
+    widgets.table(header, rows, strong=[0] if report.split else [], remarks=[c.verdict for c in shown])
     if len(report.candidates) > len(rows):
         st.caption(
             f"The best {len(rows)} of {len(report.candidates):,} columns. The worked solution under Export has them"
@@ -93,6 +85,7 @@ def working(lab: Lab, node: int) -> None:
         st.caption("The split that was removed here:")
     lines = "\n".join(worked_split(split, lab.tree().rules().criterion))
     st.html(f'<pre class="splitlab-working">{markup.escape(lines)}</pre>')
+    st.caption(ROUNDING_NOTE)
 
 
 def rows(lab: Lab, node: int) -> None:
@@ -120,17 +113,21 @@ def rows(lab: Lab, node: int) -> None:
 
 def steering(lab: Lab, node: int) -> None:
     model, state = lab.tree(), session()
-    path, candidates = (
-        model.path_to(node),
-        {c.column.name: c for c in report_on(lab, node).candidates if c.column.n_branches > 1},
-    )
+    path, report = model.path_to(node), report_on(lab, node)
+    # The node's own test comes first, so the fields open on it.
+    candidates: dict[str, Candidate] = {}
+    for candidate in report.candidates:
+        if candidate.column.n_branches > 1:
+            candidates.setdefault(candidate.column.name, candidate)
     if not candidates or not model.tree_.weight[node]:
         st.caption("No training row reaches this node, so it cannot be split.")
         return
     left, right = st.columns([3, 2])
-    name = left.selectbox("Split on", list(candidates), key=f"force.{hash(path)}")
+    # New keys empty the fields of what was typed for another test, as after an undo.
+    place = f"force.{hash((path, report.candidates[0].column.name, report.candidates[0].threshold))}"
+    name = left.selectbox("Split on", list(candidates), key=place)
     column, best = candidates[name].column, candidates[name].threshold
-    key = f"force.{hash(path)}.{name}"
+    key = f"{place}.{name}.{best}"
     if column.has_thresholds:
         right.text_input("At", "" if best is None else show_value(column, best), key=key)
 

@@ -1,8 +1,10 @@
+import itertools
+
 import numpy as np
-import pandas as pd
 import pytest
 
 from engine import C45, ID3, Condition, Edit, from_json
+from engine.impurity import information_gain
 from engine.tree.explanation import alternatives, journey
 from engine.tree.inspection import Inspector
 from engine.tree.paths import follow, rule_of
@@ -26,7 +28,7 @@ def test_the_weather_root():
     ]
     lines = worked_split(report.split, "c45")
     assert "  -5/14 log2(5/14) - 9/14 log2(9/14) = 0.940" in lines
-    assert lines[-1] == "  0.247 / 1.577 = 0.156"
+    assert lines[-1] == "  0.247 / 1.577 ≈ 0.156"
 
 
 def test_reports_agree_with_the_tree_and_give_every_reason():
@@ -68,6 +70,31 @@ def test_a_forced_split_regrows_and_is_saved():
     assert model.to_text().startswith("sepal width <= 3.14\n")
     assert model.score(X, y) > 0.95
     assert from_json(model.to_json()).edited_nodes() == {0}
+
+
+@pytest.mark.parametrize(
+    ("column", "threshold", "verdicts"),
+    [
+        ("sepal width", 2.95, ["set by hand", "best, but overruled by hand"]),
+        ("petal width", 1.7, ["set by hand", "best, but overruled by hand"]),
+        ("petal width", 0.8, ["set by hand, and also the best", "lower gain ratio"]),
+    ],
+)
+def test_a_forced_test_leads_the_candidates_with_its_own_figures(column, threshold, verdicts):
+    X, y = sample("iris")
+    first, second, *_ = inspect(C45(edits=[Edit((), column, threshold)]), X, y).report(0).candidates
+    assert (first.column.name, first.threshold, [first.verdict, second.verdict]) == (column, threshold, verdicts)
+    assert first.gain + first.penalty == pytest.approx(information_gain(X[column] > threshold, y))
+
+
+def test_a_forced_category_is_listed_once():
+    candidates = inspect(ID3("gini", edits=[Edit((), "windy")]), *sample("weather")).report(0).candidates
+    assert [(c.column.name, round(c.gain, 3), c.verdict) for c in candidates] == [
+        ("windy", 0.031, "set by hand"),
+        ("outlook", 0.116, "best, but overruled by hand"),
+        ("humidity", 0.092, "lower Gini decrease"),
+        ("temperature", 0.019, "lower Gini decrease"),
+    ]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -113,25 +140,27 @@ def test_the_smallest_change():
     assert (nearest.changes, model.classes_[nearest.label]) == ({3: 0.7}, "Iris-versicolor")
 
 
-@pytest.mark.parametrize("model", [C45(), ID3()], ids=repr)
-def test_alternatives_do_change_the_class(model):
-    X, y = random_table(3, 300)
-    model.fit(X, y)
-    for position in range(20):
+@pytest.mark.parametrize("model", [C45(), C45(prune=False, threshold=0.3), ID3()], ids=repr)
+@pytest.mark.parametrize("missing", [0, 0.4])
+def test_alternatives_change_the_class_and_no_part_of_one_does(model, missing):
+    model.fit(*random_table(5, 300))
+    X, columns, n_with_several = random_table(3, 40, missing)[0], model.columns_, 0
+
+    def predict(row, changes):
+        raw = {columns[j].name: columns[j].categories[int(to)] if columns[j].categories else to for j, to in changes}
+        return model.predict(row.assign(**raw))[0]
+
+    for position in range(len(X)):
         row = X.iloc[[position]]
-        found = alternatives(model, row)
+        found, current = alternatives(model, row), predict(row, ())
         assert found
         for other in found:
-            columns = model.columns_
-            changes = {
-                columns[j].name: columns[j].categories[int(to)] if columns[j].categories else to
-                for j, to in other.changes.items()
-            }
-            assert (
-                model.predict(pd.DataFrame(row).assign(**changes))[0]
-                == model.classes_[other.label]
-                != model.predict(row)[0]
-            )
+            changes = other.changes.items()
+            assert predict(row, changes) == model.classes_[other.label] != current
+            parts = (part for n in range(1, len(changes)) for part in itertools.combinations(changes, n))
+            assert [part for part in parts if predict(row, part) != current] == []
+            n_with_several += len(changes) > 1
+    assert n_with_several
 
 
 def test_importance():
