@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from engine import C45, ID3, KNN, Majority, cross_validate, from_json
 from engine.arrays import Progress
 from engine.estimator import Classifier
+from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import sample
 from engine.evaluation.validation import CrossValidation, PruningPoint, pruning_curve
@@ -22,8 +23,8 @@ from splitlab.preparation import Prepared, prepare
 from splitlab.problems import Problem, quoted
 from splitlab.reading import Table, read_bytes
 from splitlab.samples import sample_bytes
-from splitlab.setups import knn_model, threshold_for, tree_model, tree_setup
-from splitlab.workspace import Files, KnnSettings, KnnSetup, Setup, Source, TreeSetup, Workspace
+from splitlab.setups import knn_model, measure_for, threshold_for, tree_model, tree_setup
+from splitlab.workspace import MODEL_FILE, Files, KnnSettings, KnnSetup, Setup, Source, TreeSetup, Workspace
 
 Result = TypeVar("Result")
 QUICK_FOLDS = 5
@@ -77,8 +78,13 @@ class Lab:
         return self.cached("dataset", build)
 
     @cached_property
+    def measure(self) -> Measure:
+        """What every suggestion, highlight and comparison goes by."""
+        return measure_for(self.workspace, self.dataset)
+
+    @cached_property
     def threshold(self) -> float | None:
-        return threshold_for(self.workspace, self.dataset)
+        return threshold_for(self.measure)
 
     @property
     def setup(self) -> TreeSetup:
@@ -111,6 +117,14 @@ class Lab:
     def loaded_model(self) -> C45 | ID3 | KNN | None:
         source = self.workspace.model_file
         return None if source is None else remember(("model", source), lambda: from_json(self.content(source)))
+
+    def chosen_model_file(self) -> tuple[str, C45 | ID3 | KNN] | None:
+        """(the file's name, its model), while that model is chosen over the table's own."""
+        source = self.workspace.model_file
+        if source is None or dict(self.workspace.view.choices).get("model") != MODEL_FILE:
+            return None
+        model = self.loaded_model()
+        return None if model is None else (source.name, model)
 
     def tree_scores(self) -> tuple[Scores, Rows]:
         """The tree on the test rows or, without any, cross-validated: (the scores, the rows that they are for)."""
@@ -162,14 +176,16 @@ class Lab:
         return self.tree(setup).pinned() if setup.tree.edits else tree_model(setup, self.dataset, self.threshold)
 
     def quick_score(self, setup: TreeSetup) -> float:
+        """The measure, validated within the training rows."""
         folds, tried = (self.workspace.folds, None) if self.is_small else (QUICK_FOLDS, 1)
-        return self.validate(setup, folds, tried=tried).accuracy
+        return self.measure.of(self.validate(setup, folds, tried=tried))
 
     def quick_method(self) -> str:
-        if not self.is_small:
-            return "Accuracy on a fifth of the training rows, by a tree grown on the rest. Test rows play no part."
-        folds = self.usable_folds(self.workspace.folds)
-        return f"{folds}-fold cross-validation within the training rows. Test rows play no part."
+        if self.is_small:
+            method = f"by {self.usable_folds(self.workspace.folds)}-fold cross-validation within the training rows"
+        else:
+            method = "on a fifth of the training rows, by a tree grown on the rest"
+        return f"{self.measure.name} {method}. Test rows play no part."
 
     def pruning_folds(self) -> tuple[int, int]:
         """(folds, how many are tried). On a small table they are those of the validation score."""
@@ -184,8 +200,16 @@ class Lab:
         assert isinstance(model, C45)
         folds, tried = self.pruning_folds()
         return self.cached(
-            ("pruning", setup, self.threshold, folds),
+            ("pruning", setup, self.measure, folds),
             lambda: pruning_curve(
-                model, train.X, train.y, _CONFIDENCES, folds, groups=self.dataset.groups, tried=tried, progress=progress
+                model,
+                train.X,
+                train.y,
+                _CONFIDENCES,
+                folds,
+                measure=self.measure,
+                groups=self.dataset.groups,
+                tried=tried,
+                progress=progress,
             ),
         )

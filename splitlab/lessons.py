@@ -24,8 +24,10 @@ LESSONS = {
         {
             "cuts": "Two cuts sort the petals into three nearly pure bins. Drag a line and watch the Gini impurity"
             " rise: no other pair does better. Then open the Tree page, where C4.5 branches on these bins.",
-            "tree": "Each branch is one of your bins. Move a cut on the Cuts page and the tree follows."
-            " Switch off “On the tuned cuts” to let C4.5 find its own thresholds.",
+            "tree": "Each branch is a bin from the Cuts page. With the optimal cuts, petal width wins the root, but"
+            " only just: move one of its cuts, and petal length usually takes over. Force petal width under"
+            " Steer, and the branches follow your cuts. Switch off “On the tuned cuts” to let C4.5 find its own"
+            " thresholds.",
         },
     ),
     "id3": Lesson(

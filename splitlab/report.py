@@ -1,8 +1,11 @@
 """One HTML file, with no script and nothing to fetch, that holds the data summary, cuts, tree, scores and settings."""
 
+from msgspec.structs import replace
+
+from engine import C45, ID3, KNN
 from engine.evaluation.metrics import Scores
 from splitlab import markup
-from splitlab.binning import cut_rows
+from splitlab.binning import cut_rows, show_points
 from splitlab.dataset import Rows
 from splitlab.lab import Lab
 from splitlab.palette import class_colours
@@ -10,7 +13,7 @@ from splitlab.profile import Profile
 from splitlab.samples import title_of
 from splitlab.searches import scored_search
 from splitlab.setups import describe, is_hand_tuned
-from splitlab.summaries import class_rows, edit_text
+from splitlab.summaries import class_rows, edit_text, model_facts
 from splitlab.tree_picture import to_svg
 from splitlab.workspace import KnnSetup
 
@@ -25,6 +28,7 @@ pre { white-space: pre-wrap; font-size: 13px; }
 @media print { .tree { max-height: none; } }
 """
 _MOST_DRAWN_NODES = 5000
+_SHOWN_ELSEWHERE = ("cuts", "edits", "recipes", "threshold")
 
 
 def _paragraphs(*texts: str) -> str:
@@ -52,18 +56,22 @@ def _cuts(profile: Profile) -> str:
     return markup.table(*cut_rows(profile)) if profile.dataset.numeric else _paragraphs("No column is numeric.")
 
 
+def _drawn(tree: C45 | ID3, lab: Lab) -> str:
+    drawing = ""
+    if tree.n_nodes_ <= _MOST_DRAWN_NODES:
+        drawing = f'<div class="tree">{to_svg(tree, class_colours(tree.classes_, lab.dataset.classes))}</div>'
+    text = f"<details><summary>As text</summary><pre>{markup.escape(tree.to_text())}</pre></details>"
+    return _paragraphs(*(edit_text(tree, edit) for edit in tree.edits)) + drawing + text
+
+
 def _tree(lab: Lab) -> str:
-    tree, drawing = lab.tree(), ""
+    tree = lab.tree()
     facts = [f"Settings: {describe(lab.setup)}. It has {tree.n_leaves_:,} leaves and depth {tree.depth_}."]
-    facts += [edit_text(tree, edit) for edit in tree.edits]
     if lab.threshold is not None:
         facts.append(f"It predicts {tree.classes_[1]} above a probability of {lab.threshold:.3f}.")
     if is_hand_tuned(lab.setup) and not len(lab.dataset.test):
         facts.append("The parts placed by hand saw every row, so its score may be optimistic.")
-    if tree.n_nodes_ <= _MOST_DRAWN_NODES:
-        drawing = f'<div class="tree">{to_svg(tree, class_colours(tree.classes_, lab.dataset.classes))}</div>'
-    text = f"<details><summary>As text</summary><pre>{markup.escape(tree.to_text())}</pre></details>"
-    return _paragraphs(*facts) + drawing + text
+    return _paragraphs(*facts) + _drawn(tree, lab)
 
 
 def _scores(profile: Profile, scores: Scores, rows: Rows, without_test_rows: str) -> str:
@@ -73,8 +81,13 @@ def _scores(profile: Profile, scores: Scores, rows: Rows, without_test_rows: str
         f"Accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) on {len(rows):,} rows, {method}.",
         f"Balanced accuracy {scores.balanced_accuracy:.1%}; kappa {scores.kappa:.3f}.",
     ]
+    measure = profile.lab.measure
+    if measure.costs:
+        prices = " and ".join(f"{cost:g} for {label}" for label, cost in measure.costs)
+        facts.append(f"Mean cost {measure.show(measure.of(scores))}, where a mistake on a row costs {prices}.")
     if fresh and len(fresh.actual):
-        facts.append(f"On the {len(fresh.actual):,} rows unlike any in training: {fresh.accuracy:.1%}.")
+        figure = f"{measure.name} {measure.show(measure.of(fresh))}"
+        facts.append(f"On the {len(fresh.actual):,} rows unlike any in training: {figure}.")
     matrix = [[str(label), *row] for label, row in zip(scores.classes, scores.confusion.tolist(), strict=True)]
     return (
         _paragraphs(" ".join(facts))
@@ -83,16 +96,44 @@ def _scores(profile: Profile, scores: Scores, rows: Rows, without_test_rows: str
     )
 
 
-def to_report(lab: Lab) -> str:
-    profile, search, title = Profile(lab), scored_search(lab), title_of(lab.workspace.data.source)
-    knn_settings = _paragraphs(f"Settings: {describe(KnnSetup(lab.workspace.knn))}.")
-    sections = {
+def _table_sections(lab: Lab) -> dict[str, str]:
+    profile, search = Profile(lab), scored_search(lab)
+    knn_settings = _paragraphs(f"Settings: {describe(KnnSetup(replace(lab.workspace.knn, k=lab.knn().k)))}.")
+    return {
         "Data": _data(profile),
         "Cuts": _cuts(profile),
         "Tree": _tree(lab),
         "Tree scores": _scores(profile, *lab.tree_scores(), "cross-validated"),
         "Nearest neighbours": knn_settings + _scores(profile, search.scores(), search.rows(), "leave-one-out"),
     }
+
+
+def _model_file_sections(lab: Lab, name: str, model: C45 | ID3 | KNN) -> dict[str, str]:
+    facts = [f"{fact}: {value}." for fact, value in model_facts(name, model).items()]
+    settings = [
+        [option.replace("_", " "), "none" if value is None else str(value)]
+        for option, value in model.get_params().items()
+        if option not in _SHOWN_ELSEWHERE
+    ]
+    columns = [
+        [column.name, column.kind, ", ".join(column.categories) or show_points(column, column.cuts or ())]
+        for column in model.columns_
+    ]
+    sections = {
+        "Model": _paragraphs(*facts, "A model file holds no test rows, so there are no scores.")
+        + markup.table(["Class"], [[str(label)] for label in model.classes_])
+        + markup.table(["Setting", "Value"], settings),
+        "Columns": markup.table(["Column", "Type", "Categories or cuts"], columns),
+    }
+    return sections if isinstance(model, KNN) else sections | {"Tree": _drawn(model, lab)}
+
+
+def to_report(lab: Lab) -> str:
+    """Of the model file, while one is chosen; otherwise of the table and its models."""
+    if chosen := lab.chosen_model_file():
+        title, sections = chosen[0], _model_file_sections(lab, *chosen)
+    else:
+        title, sections = title_of(lab.workspace.data.source), _table_sections(lab)
     body = "".join(f"<h2>{heading}</h2>{content}" for heading, content in sections.items())
     heading = f"Splitlab report: {markup.escape(title)}"
     return (

@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from engine.arrays import Array
+from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import Scores
 from engine.evaluation.splits import sample
 from engine.knn.voting import Neighbours
@@ -67,22 +68,27 @@ class Search:
         key = repr((self.lab.workspace.data, self.settings.metric, self.settings.scale, self.part))
         return _search(digest_of(key.encode()), run)
 
-    def accuracy_by_k(self) -> Array:
-        def count() -> Array:
-            position = {label: index for index, label in enumerate(self.lab.knn(self.settings).classes_.tolist())}
-            actual = np.array([position.get(label, -1) for label in self.lab.dataset.classes.tolist()])[
-                self.rows().labels
-            ]
-            return self.neighbours().accuracy_by_k(actual, self.settings.weights, self.lab.threshold)
+    def by_k(self, measure: Measure) -> Array:
+        """The measure at k = 1, 2, ..."""
+        lab, settings = self.lab, self.settings
 
-        settings = self.settings
-        return self.lab.cached(
-            ("by k", self.part, settings.metric, settings.scale, settings.weights, self.lab.threshold), count
+        def count() -> Array:
+            classes, labels = lab.dataset.classes, self.rows().labels
+            position = {label: index for index, label in enumerate(lab.knn(settings).classes_.tolist())}
+            actual = np.array([position.get(label, -1) for label in classes.tolist()])[labels]
+            lost = self.neighbours().loss_by_k(actual, measure.prices(classes)[labels], settings.weights, lab.threshold)
+            return measure.from_loss(lost, len(labels))
+
+        return lab.cached(
+            ("by k", self.part, settings.metric, settings.scale, settings.weights, lab.threshold, measure), count
         )
 
+    def accuracy_by_k(self) -> Array:
+        return self.by_k(ACCURACY)
+
     def best_k(self) -> int:
-        """The smallest k with the highest accuracy."""
-        return int(self.accuracy_by_k().argmax()) + 1
+        """The smallest of the best k."""
+        return self.lab.measure.best(self.by_k(self.lab.measure)) + 1
 
     def scores(self) -> Scores:
         def score() -> Scores:

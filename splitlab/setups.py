@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from engine import C45, ID3, KNN
+from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import cost_threshold
 from splitlab.dataset import Dataset
 from splitlab.problems import counted
@@ -19,13 +20,21 @@ def tree_setup(tree: TreeSettings, cuts: CutSettings) -> TreeSetup:
     return TreeSetup(tree, cuts if tree.on_cuts else CutSettings())
 
 
-def mistake_costs(workspace: Workspace, dataset: Dataset) -> list[float]:
-    return [dict(workspace.costs).get(str(label), 1.0) for label in dataset.trained_classes]
+def mean_cost(workspace: Workspace, dataset: Dataset) -> Measure:
+    """With a cost for each class that the models know, in their order."""
+    costs = dict(workspace.costs)
+    return Measure(tuple((str(label), costs.get(str(label), 1.0)) for label in dataset.trained_classes))
 
 
-def threshold_for(workspace: Workspace, dataset: Dataset) -> float | None:
-    costs = mistake_costs(workspace, dataset)
-    return cost_threshold(*costs) if len(costs) == 2 and costs[0] != costs[1] else None
+def measure_for(workspace: Workspace, dataset: Dataset) -> Measure:
+    """Costs count between two classes, and only if they differ: equal ones rank models as accuracy does."""
+    measure = mean_cost(workspace, dataset)
+    costs = [cost for _, cost in measure.costs]
+    return measure if len(costs) == 2 and costs[0] != costs[1] else ACCURACY
+
+
+def threshold_for(measure: Measure) -> float | None:
+    return cost_threshold(*(cost for _, cost in measure.costs)) if measure.costs else None
 
 
 def tree_model(setup: TreeSetup, dataset: Dataset, threshold: float | None) -> C45 | ID3:
@@ -56,8 +65,8 @@ def is_hand_tuned(setup: Setup | None) -> bool:
     )
 
 
-def contenders(workspace: Workspace) -> dict[str, Setup | None]:
-    """The models to compare, by name. None is the majority-class baseline."""
+def contenders(workspace: Workspace, measure: Measure) -> dict[str, Setup | None]:
+    """The models to compare, by name. None is the baseline, the best single class."""
     current = workspace.tree
 
     def variant(**changes: Any) -> TreeSetup:
@@ -69,7 +78,7 @@ def contenders(workspace: Workspace) -> dict[str, Setup | None]:
         "C4.5": variant(algorithm="C4.5", c45_on_cuts=False),
         "C4.5 on cuts": variant(algorithm="C4.5", c45_on_cuts=True),
         "KNN": KnnSetup(workspace.knn),
-        "Majority class": None,
+        "Cheapest class" if measure.costs else "Majority class": None,
     }
     return named | {f"Pin {number}": pin for number, pin in enumerate(workspace.pins, 1)}
 

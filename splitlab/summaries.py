@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from engine import Edit
+from engine import C45, ID3, KNN, Edit
+from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores
 from engine.evaluation.validation import CrossValidation, corrected_t_test
 from engine.tree.inspection import show_test
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
-from engine.wording import show_rule
+from engine.wording import show_rule, show_weight
+from splitlab.problems import counted
+from splitlab.setups import algorithm_name
 
 
 def class_rows(scores: Scores) -> tuple[list[str], list[list[object]]]:
@@ -30,19 +33,40 @@ def edit_text(model: TreeModel, edit: Edit) -> str:
     return f"By hand: {action} {place}."
 
 
-def verdict(names: tuple[str, str], first: CrossValidation, second: CrossValidation) -> str:
+def decision_rule(classes: np.ndarray, threshold: float) -> str:
+    return f"{classes[1]} above {threshold:.3f}"
+
+
+def model_facts(name: str, model: C45 | ID3 | KNN) -> dict[str, str]:
+    """What a model file says of itself."""
+    if isinstance(model, KNN):
+        size, n_rows = f"k = {model.k}", float(len(model.points_))
+    else:
+        size, n_rows = counted(model.n_leaves_, "leaf", "leaves"), float(model.tree_.weight[0])
+    facts = {
+        "Model file": name,
+        "Model": f"{algorithm_name(model)}, {size}",
+        "Target": f"{model.target_ or 'unnamed'} ({counted(len(model.classes_), 'class', 'classes')})",
+        "Trained on": f"{show_weight(n_rows)} rows, {counted(len(model.columns_), 'column')}",
+    }
+    if model.threshold is not None:
+        facts["Decision threshold"] = decision_rule(model.classes_, model.threshold)
+    return facts
+
+
+def verdict(names: tuple[str, str], first: CrossValidation, second: CrossValidation, measure: Measure) -> str:
     """Whether two models really differ, in plain words."""
-    test = corrected_t_test(first, second)
-    better, worse = names if test.mean >= 0 else names[::-1]
-    figures = f"corrected resampled t-test, {'p < 0.001' if test.p_value < 0.001 else f'p = {test.p_value:.3f}'}"
-    gap = f"{100 * abs(test.mean):.1f} points"
-    if test.p_value < 0.05:
-        return (
-            f"{better} really is more accurate than {worse} on this data: {gap} is more than luck explains ({figures})."
-        )
-    if abs(test.mean) < 5e-4:
-        return f"{better} and {worse} are equally accurate on these folds ({figures})."
-    return f"No real difference is shown: {better} leads {worse} by {gap}, which could well be luck ({figures})."
+    p_value = corrected_t_test(first, second, measure).p_value
+    test = f"corrected resampled t-test, {'p < 0.001' if p_value < 0.001 else f'p = {p_value:.3f}'}"
+    values = [measure.of(first), measure.of(second)]
+    (better, best), (worse, worst) = ((names[place], values[place]) for place in measure.ranking(values))
+    if measure.show(best) == measure.show(worst):
+        return f"{better} and {worse} have the same {measure.name} on these folds, {measure.show(best)} ({test})."
+    gap = f"{measure.show_gap(best, worst)} ({measure.name} {measure.show(best)} against {measure.show(worst)})"
+    if p_value < 0.05:
+        superior = "cheaper" if measure.costs else "more accurate"
+        return f"{better} really is {superior} than {worse} on this data: {gap} is more than luck explains ({test})."
+    return f"No real difference is shown: {better} leads {worse} by {gap}, which could well be luck ({test})."
 
 
 def disagreements(first: Scores, second: Scores) -> np.ndarray:

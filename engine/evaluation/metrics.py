@@ -110,10 +110,6 @@ class Scores:
         recall, precision = self.precision_recall(label)
         return float(np.diff(recall) @ precision[1:])
 
-    def mean_cost(self, false_alarm: float, miss: float) -> float:
-        """For two classes: a false alarm predicts the second wrongly, and a miss the first."""
-        return float(self.confusion[0, 1] * false_alarm + self.confusion[1, 0] * miss) / len(self.actual)
-
 
 def evaluate(model: Classifier, X: Any, y: Any, classes: Array | None = None) -> Scores:
     judged = model.judge(X)

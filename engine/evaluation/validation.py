@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Array, Progress
 from engine.estimator import Classifier, check_number
+from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import stratified_folds
 from engine.inputs import as_inputs, encode_labels, take_rows
@@ -99,12 +100,12 @@ def cross_validate(
 
 @dataclass(frozen=True)
 class PruningPoint:
-    """`confidence` is None for the unpruned tree."""
+    """`confidence` is None for the unpruned tree. `training` and `validated` are values of the curve's measure."""
 
     confidence: float | None
     n_leaves: int
-    training_accuracy: float
-    validated_accuracy: float
+    training: float
+    validated: float
 
 
 def pruning_curve(
@@ -114,43 +115,50 @@ def pruning_curve(
     confidences: Sequence[float | None],
     folds: int = 5,
     *,
+    measure: Measure = ACCURACY,
     groups: Array | None = None,
     tried: int | None = None,
     progress: Progress | None = None,
 ) -> list[PruningPoint]:
-    """Size and accuracy as pruning tightens. Each fold grows one tree, and prunes it again and again."""
+    """Size and score as pruning tightens. Each fold grows one tree, and prunes it again and again."""
     plan = _Folds.of(X, y, folds, 0, groups, tried)
     runs = [*plan, ((X, plan.y), (X, plan.y))]
-    correct, leaves = np.zeros((2, len(runs), len(confidences)))
-    for run, (train, test) in enumerate(runs):
+    lost, leaves = np.zeros((2, len(runs), len(confidences)))
+    for run, (train, (test_X, test_y)) in enumerate(runs):
         base = _fresh(model, train[1])
         growth = model.grow(*train)
         for point, confidence in enumerate(confidences):
             pruned = base.clone(prune=confidence is not None, confidence=confidence or 0.25).finish(growth)
-            correct[run, point], leaves[run, point] = pruned.score(*test) * len(test[1]), pruned.n_leaves_
+            lost[run, point] = measure.losses(evaluate(pruned, test_X, test_y, plan.classes)).sum()
+            leaves[run, point] = pruned.n_leaves_
             if progress:
-                progress(run * len(confidences) + point + 1, correct.size)
-    validated = correct[:-1].sum(axis=0) / np.count_nonzero(plan.fold < plan.n_tried)
-    figures = zip(confidences, leaves[-1], correct[-1] / len(plan.y), validated, strict=True)
+                progress(run * len(confidences) + point + 1, lost.size)
+    validated = measure.from_loss(lost[:-1].sum(axis=0), int(np.count_nonzero(plan.fold < plan.n_tried)))
+    figures = zip(confidences, leaves[-1], measure.from_loss(lost[-1], len(plan.y)), validated, strict=True)
     return [PruningPoint(confidence, int(n), float(fit), float(score)) for confidence, n, fit, score in figures]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """The first model's accuracy less the second's, and the chance of as large a gap between equal models."""
+    """The first model's measure less the second's, and the chance of as large a gap between equal models."""
 
     mean: float
     t: float
     p_value: float
 
 
-def corrected_t_test(first: CrossValidation, second: CrossValidation) -> Difference:
-    """Nadeau and Bengio's test. Folds share training rows, so the variance grows by test size / training size."""
+def corrected_t_test(first: CrossValidation, second: CrossValidation, measure: Measure = ACCURACY) -> Difference:
+    """Nadeau and Bengio's test. Folds share training rows, so the variance grows by test size / training size.
+
+    A fold counts by its rows, so the gap that is tested is the one between the two pooled scores.
+    """
     if not np.array_equal(first.fold, second.fold) or first.fold.max() < 1:
         raise ValueError("The two models must be cross-validated on the same folds, and on at least two.")
-    gaps = first.fold_accuracies - second.fold_accuracies
-    k, mean = len(gaps), float(gaps.mean())
-    error = math.sqrt((1 / k + 1 / (k - 1)) * gaps.var(ddof=1))
+    sizes = np.bincount(first.fold)
+    extra_loss = np.bincount(first.fold, measure.losses(first) - measure.losses(second))
+    deviations = (extra_loss - sizes * extra_loss.sum() / sizes.sum()) / sizes.mean()
+    k, mean = len(sizes), measure.of(first) - measure.of(second)
+    error = math.sqrt((1 / k + 1 / (k - 1)) * deviations.var(ddof=1))
     t = mean / error if error else math.copysign(math.inf, mean) if mean else 0.0
     return Difference(mean, t, _two_sided_p(t, k - 1))
 

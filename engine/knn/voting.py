@@ -55,8 +55,13 @@ class Neighbours:
 
     def accuracy_by_k(self, actual: Array, weights: str, threshold: float | None = None) -> Array:
         """The accuracy at k = 1, 2, ..., given each query's true class index."""
+        mistakes = self.loss_by_k(actual, np.ones(len(actual)), weights, threshold)
+        return (len(actual) - mistakes) / max(len(actual), 1)
+
+    def loss_by_k(self, actual: Array, prices: Array, weights: str, threshold: float | None = None) -> Array:
+        """The total loss at k = 1, 2, ..., given each query's true class index and the price of getting it wrong."""
         most = self.labels.shape[1]
-        correct = np.zeros(most)
+        lost = np.zeros(most)
         for part in slices(len(actual), (1 << 16) // self.n_classes):
             some = self.of(part)
             slots, votes, first = some._slots(most).T.copy(), some.votes(most, weights).T.copy(), some._first_seen(most)
@@ -64,5 +69,5 @@ class Neighbours:
             for rank in range(most):
                 tally.ravel()[slots[rank]] += votes[rank]
                 chosen = decide(tally / totals[rank, :, None], threshold, first)
-                correct[rank] += np.count_nonzero(chosen == actual[part])
-        return correct / max(len(actual), 1)
+                lost[rank] += prices[part] @ (chosen != actual[part])
+        return lost

@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.arrays import Array
+from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores
 from engine.evaluation.validation import PruningPoint
 from splitlab.charts.columns import class_points
@@ -37,7 +38,12 @@ def _upright(x: float) -> Spec:
     }
 
 
-def accuracy_by_k(validated: Array, tested: Array | None, k: int) -> go.Figure:
+def _measure_axis(measure: Measure) -> Spec:
+    title = f"{measure.name} (lower is better)" if measure.costs else measure.name
+    return axis(title, tickformat=measure.number_format)
+
+
+def by_k(validated: Array, tested: Array | None, k: int, measure: Measure) -> go.Figure:
     ks = range(1, len(validated) + 1)
     traces = [
         _line(
@@ -54,20 +60,20 @@ def accuracy_by_k(validated: Array, tested: Array | None, k: int) -> go.Figure:
         traces,
         330,
         axis("k"),
-        axis("accuracy", tickformat=".1%"),
+        _measure_axis(measure),
         legend=True,
         shapes=[_upright(k)],
         hovermode="x unified",
     )
 
 
-def pruning(points: Sequence[PruningPoint], n_leaves: int) -> go.Figure:
+def pruning(points: Sequence[PruningPoint], n_leaves: int, measure: Measure) -> go.Figure:
     sizes = [point.n_leaves for point in points]
     hover = ["unpruned" if point.confidence is None else f"confidence {point.confidence:g}" for point in points]
     traces = [
         _line(
             sizes,
-            accuracies,
+            values,
             name,
             {"color": shade},
             mode="lines+markers",
@@ -75,16 +81,16 @@ def pruning(points: Sequence[PruningPoint], n_leaves: int) -> go.Figure:
             text=hover,
             unselected={"marker": {"opacity": 1}},
         )
-        for accuracies, name, shade in (
-            ([point.training_accuracy for point in points], "Training rows", NEUTRAL),
-            ([point.validated_accuracy for point in points], "Cross-validated", ACCENT),
+        for values, name, shade in (
+            ([point.training for point in points], "Training rows", NEUTRAL),
+            ([point.validated for point in points], "Cross-validated", ACCENT),
         )
     ]
     return figure(
         traces,
         320,
         axis("leaves", type="log", tickvals=sorted(set(sizes))),
-        axis("accuracy", tickformat=".1%"),
+        _measure_axis(measure),
         legend=True,
         shapes=[_upright(n_leaves)],
     )
@@ -110,7 +116,8 @@ def distance_shares(shares: Array, names: Sequence[str]) -> go.Figure:
     """`shares` is (neighbours, columns)."""
     main, rest = np.split(np.argsort(-shares.sum(axis=0), kind="stable"), [_MOST_SHARES])
     parts = [(plain(names[j], 24), shares[:, j], shade) for j, shade in zip(main, _SERIES, strict=False)]
-    parts += [(f"{len(rest)} others", shares[:, rest].sum(axis=1), NEUTRAL)] * bool(len(rest))
+    if len(rest):
+        parts.append((f"{len(rest)} others", shares[:, rest].sum(axis=1), NEUTRAL))
     traces = [
         {
             "type": "bar",

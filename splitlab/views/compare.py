@@ -15,7 +15,7 @@ from splitlab.dataset import Rows
 from splitlab.lab import Lab
 from splitlab.problems import counted
 from splitlab.session import session
-from splitlab.setups import contenders, describe, is_hand_tuned, mistake_costs
+from splitlab.setups import contenders, describe, is_hand_tuned, mean_cost
 from splitlab.summaries import class_rows, disagreements, verdict
 from splitlab.views.scores import confusion
 from splitlab.workspace import KnnSetup, Setup, with_entry
@@ -33,8 +33,17 @@ class Comparison:
     rows: Rows
 
     @property
+    def values(self) -> list[float]:
+        return [self.lab.measure.of(result) for result in self.results.values()]
+
+    @property
+    def leaders(self) -> list[int]:
+        return self.lab.measure.leaders(self.values)
+
+    @property
     def ranked(self) -> list[str]:
-        return sorted(self.results, key=lambda name: -self.results[name].accuracy)
+        names = list(self.results)
+        return [names[place] for place in self.lab.measure.ranking(self.values)]
 
     def fitted(self, name: str) -> Classifier:
         setup, lab = self.setups[name], self.lab
@@ -47,7 +56,7 @@ class Comparison:
 
 
 def run(lab: Lab) -> Comparison:
-    train, setups = lab.dataset.train, contenders(lab.workspace)
+    train, setups = lab.dataset.train, contenders(lab.workspace, lab.measure)
     if not lab.dataset.numeric:
         del setups["C4.5 on cuts"]
     at_most: int | None = max(_QUICK_CELLS // train.X.shape[1], 500)
@@ -85,7 +94,7 @@ def standings(comparison: Comparison) -> None:
 
     rows = [
         [
-            name + " *" * is_hand_tuned(comparison.setups[name]),
+            f"{name} *" if is_hand_tuned(comparison.setups[name]) else name,
             f"{result.accuracy:.1%}",
             "{:.1%} to {:.1%}".format(*result.interval),
             f"{result.balanced_accuracy:.1%}",
@@ -97,7 +106,11 @@ def standings(comparison: Comparison) -> None:
         for name, result in comparison.results.items()
     ]
     header = ["Model", "Accuracy", "95% interval", "Balanced", "Kappa", "Mean size", "Time per fold", "Settings"]
-    widgets.table(header, rows, strong=[list(comparison.results).index(comparison.ranked[0])])
+    if (measure := comparison.lab.measure).costs:
+        header.insert(1, measure.name.capitalize())
+        for row, value in zip(rows, comparison.values, strict=True):
+            row.insert(1, measure.show(value))
+    widgets.table(header, rows, strong=comparison.leaders)
     if any(map(is_hand_tuned, comparison.setups.values())):
         st.caption(
             "\\* Cuts or splits placed by hand cannot be refitted in each fold, so this score may be optimistic."
@@ -128,7 +141,7 @@ def head_to_head(comparison: Comparison) -> None:
     with st.container(horizontal=True):
         names = comparison.pick("First model", "first"), comparison.pick("Second model", "second", 1)
     first, second = (comparison.results[name] for name in names)
-    st.markdown(verdict(names, first, second))
+    st.markdown(verdict(names, first, second, comparison.lab.measure))
     differing = disagreements(first, second)
     st.caption(f"They disagree on {counted(len(differing), 'row')}.")
     if len(differing):
@@ -179,14 +192,14 @@ def curves(comparison: Comparison) -> None:
 
 def costs(comparison: Comparison) -> None:
     lab = comparison.lab
-    (first, second), prices = lab.dataset.trained_classes, mistake_costs(lab.workspace, lab.dataset)
+    (first, second), priced = lab.dataset.trained_classes, mean_cost(lab.workspace, lab.dataset)
 
-    def set_cost(label: object, cost: float) -> None:
-        session().set("costs", with_entry(session().workspace.costs, str(label), cost))
+    def set_cost(label: str, cost: float) -> None:
+        session().set("costs", with_entry(session().workspace.costs, label, cost))
 
     left, right = st.columns(2, gap="medium")
     with left:
-        for actual, predicted, price in zip((first, second), (second, first), prices, strict=True):
+        for (actual, price), predicted in zip(priced.costs, (second, first), strict=True):
             label = literal(f"Cost of predicting {predicted} when it is {actual}")
             widgets.controlled(
                 st.number_input,
@@ -204,7 +217,10 @@ def costs(comparison: Comparison) -> None:
                 [(f"Predict {second} above a probability of", f"{lab.threshold or 0.5:.3f}", "first cost ÷ both costs")]
             )
         )
-        st.caption("The threshold is part of every model, and holds in every export.")
+        st.caption(
+            "The threshold is part of every model, and holds in every export. While the costs differ, every page"
+            " compares by mean cost."
+        )
     with right:
-        rows = [[name, f"{result.mean_cost(*prices):,.4f}"] for name, result in comparison.results.items()]
-        widgets.table(["Model", "Expected cost per row"], rows)
+        rows = [[name, priced.show(priced.of(result))] for name, result in comparison.results.items()]
+        widgets.table(["Model", "Mean cost"], rows, strong=comparison.leaders)

@@ -8,31 +8,39 @@ from msgspec.structs import replace
 from engine.cuts import MAX_CUTS
 from engine.cuts.analysis import mdl_cuts
 from engine.distributions import histogram
+from engine.evaluation.measure import shown_difference
 from splitlab import binning, markup, widgets
 from splitlab.charts import cuts as charts
 from splitlab.components import cut_editor
 from splitlab.palette import class_colours
 from splitlab.problems import counted
 from splitlab.profile import Profile
-from splitlab.session import session
-from splitlab.setups import tree_setup
-from splitlab.workspace import with_entry, with_value
+from splitlab.session import Session, session
+from splitlab.setups import is_hand_tuned, tree_setup
+from splitlab.views.scores import validation_title
+from splitlab.workspace import CutSettings, with_entry, with_value
 
 _LISTED_COLUMNS = 60
 
 
+def _with_cuts(settings: CutSettings, name: str, cuts: int | tuple[float, ...]) -> CutSettings:
+    return replace(settings, columns=with_entry(settings.columns, name, None if cuts == settings.count else cuts))
+
+
 def _set_cuts(name: str, cuts: int | tuple[float, ...]) -> None:
-    settings = session().workspace.cuts
-    session().set("cuts.columns", with_entry(settings.columns, name, None if cuts == settings.count else cuts))
+    session().set("cuts", _with_cuts(session().workspace.cuts, name, cuts))
+
+
+def move_cuts(state: Session, name: str, points: tuple[float, ...], index: int) -> None:
+    """Take the points from the editor, unless that would add or lose a cut."""
+    moved = tuple(sorted(set(points)))
+    if len(moved) == len(Profile(state.lab()).cuts(name).points):
+        state.set("cuts", _with_cuts(state.workspace.cuts, name, moved))
+        state.choose("moving", moved.index(points[index]))
 
 
 def editor(profile: Profile, name: str) -> None:
     points = profile.cuts(name).points
-
-    def move(index: int, to: float) -> None:
-        moved = tuple(sorted({*points[:index], to, *points[index + 1 :]}))
-        _set_cuts(name, moved)
-        session().choose("moving", moved.index(to))
 
     def show_bin(index: int) -> None:
         session().choose("bin", index)
@@ -45,7 +53,7 @@ def editor(profile: Profile, name: str) -> None:
         profile.optimal_cuts(name, len(points)).points,
         step=binning.drag_step(profile, name),
         is_date=profile.dataset.roles[name] == "date",
-        on_move=move,
+        on_move=lambda moved, index: move_cuts(session(), name, moved, index),
         on_bin=show_bin,
     )
 
@@ -84,9 +92,10 @@ def controls(profile: Profile, name: str) -> None:
                 st.slider, "Cuts for columns that you have not changed", "cuts.count", min_value=1, max_value=MAX_CUTS
             )
     suggested = len(profile.lab.cached(("mdl", name), lambda: mdl_cuts(profile.ordered(name))))
+    limit = f" At most {MAX_CUTS} can be set here." if suggested > MAX_CUTS else ""
     st.caption(
         f"Fayyad and Irani's MDL rule suggests **{counted(suggested, 'cut') if suggested else 'no cut'}**: more would"
-        " cost more bits to describe than they save." + f" At most {MAX_CUTS} can be set here." * (suggested > MAX_CUTS)
+        f" cost more bits to describe than they save.{limit}"
     )
     if len(points) == len(profile.ordered(name).values) - 1 and not by_hand:
         st.caption("Every gap between this column's values has a cut.")
@@ -96,48 +105,42 @@ def figures(profile: Profile, name: str, slot: Any, *, validated: bool) -> None:
     """The tree's score takes longest, so the row is drawn first without it."""
     lab, cuts = profile.lab, profile.cuts(name)
     settings = lab.workspace.cuts
-    excess = cuts.impurity - profile.optimal_cuts(name, len(cuts.points)).impurity
+    optimum = profile.optimal_cuts(name, len(cuts.points)).impurity
+    uncut = profile.ordered(name).cut_at([], settings.criterion).impurity
+    shown, least = f"{cuts.impurity:.4f}", f"{optimum:.4f}"
+    is_optimal = cuts.impurity - optimum < 1e-12
+    score, change = _validation(profile, name) if validated else ("…", "")
+    row = [
+        (f"{settings.criterion.capitalize()} of the bins", shown, f"from {uncut:.4f} uncut"),
+        (
+            "Above the optimum",
+            f"{0 if is_optimal else shown_difference(shown, least):.4f}",
+            "these cuts are optimal" if is_optimal else f"▲ marks the optimal cuts: {least}",
+        ),
+        (f"{validation_title(lab)} of {lab.workspace.tree.algorithm} on cuts", score, change),
+    ]
+    slot.html(markup.figures(row))
+
+
+def _validation(profile: Profile, name: str) -> tuple[str, str]:
+    """(the tree's score, how it compares with the score that "Reset to optimal" would show)"""
+    lab, settings, measure = profile.lab, profile.lab.workspace.cuts, profile.lab.measure
     tree = replace(lab.workspace.tree, c45_on_cuts=True, id3_on_cuts=True, edits=())
-    score, change = "…", ""
-    if validated:
-        optimal = replace(
-            settings, columns=with_entry(settings.columns, name, profile.optimal_cuts(name, len(cuts.points)).points)
-        )
-        now = lab.quick_score(tree_setup(tree, settings))
-        by_hand = isinstance(dict(settings.columns).get(name), tuple)
-        score = f"{now:.1%}"
-        change = (
-            f"{100 * (now - lab.quick_score(tree_setup(tree, optimal))):+.1f} points against the optimal cuts; may be"
-            " optimistic"
-            if by_hand
-            else ""
-        )
-    slot.html(
-        markup.figures(
-            [
-                (
-                    f"{settings.criterion.capitalize()} of the bins",
-                    f"{cuts.impurity:.4f}",
-                    f"from {profile.ordered(name).cut_at([], settings.criterion).impurity:.4f} uncut",
-                ),
-                (
-                    "Above the optimum",
-                    f"{max(excess, 0):.4f}",
-                    "these cuts are optimal" if excess < 1e-12 else "▲ marks the optimal cuts",
-                ),
-                (f"Validation score of {tree.algorithm} on cuts", score, change),
-            ]
-        )
-    )
+    setup = tree_setup(tree, settings)
+    now, remarks = lab.quick_score(setup), []
+    if isinstance(dict(settings.columns).get(name), tuple):
+        reset = lab.quick_score(tree_setup(tree, _with_cuts(settings, name, len(profile.cuts(name).points))))
+        remarks.append(f"{measure.show_gap(now, reset, signed=True)} against the optimal cuts ({measure.show(reset)})")
+    if is_hand_tuned(setup):
+        remarks.append("may be optimistic")
+    return measure.show(now), "; ".join(remarks)
 
 
 def bins(profile: Profile, name: str) -> None:
     widgets.table(*binning.bin_table(profile, name))
     left_out = len(profile.train) - int(profile.ordered(name).n_rows)
-    st.caption(
-        "Cuts are fitted on the training rows only."
-        + f" {counted(left_out, 'row')} with a missing value left out." * bool(left_out)
-    )
+    blanks = f" {counted(left_out, 'row')} with a missing value left out." if left_out else ""
+    st.caption(f"Cuts are fitted on the training rows only.{blanks}")
 
 
 def impurity(profile: Profile, name: str) -> None:

@@ -9,6 +9,7 @@ from msgspec import ValidationError, convert
 from msgspec.structs import replace
 
 from engine.drawing import strokes_to_image
+from engine.evaluation.metrics import Scores
 from engine.evaluation.splits import sample
 from engine.knn.space import METRICS
 from splitlab import markup, widgets
@@ -16,6 +17,7 @@ from splitlab.charts import models as charts
 from splitlab.charts.columns import SCATTER_POINTS
 from splitlab.components import drawing_pad
 from splitlab.lab import Lab
+from splitlab.problems import counted
 from splitlab.profile import Profile
 from splitlab.regions import decision_regions
 from splitlab.searches import Search, scored_search
@@ -23,7 +25,7 @@ from splitlab.session import session
 from splitlab.setups import SCALE_NAMES
 from splitlab.views.explanation import explain
 from splitlab.views.explore import class_legend
-from splitlab.views.scores import accuracy_figures
+from splitlab.views.scores import score_figures
 from splitlab.views.typed_row import explain_typed_row
 from splitlab.workspace import KnnSetup
 
@@ -67,21 +69,21 @@ def suggestion(lab: Lab) -> None:
             disabled=best == lab.knn().k,
             on_click=session().set,
             args=("knn.k", best),
-            help="The best by leave-one-out on the training rows. Test rows play no part.",
+            help=f"The best {lab.measure.name} by leave-one-out on the training rows. Test rows play no part.",
         )
         widgets.download("Download JSON, with all training rows", "knn.json", lab.knn().to_json)
 
 
 def accuracy(lab: Lab) -> None:
     validation, scored, k = Search(lab, lab.workspace.knn, "training"), scored_search(lab), lab.knn().k
-    figures = accuracy_figures(lab, scored.scores(), scored.rows(), "Leave-one-out accuracy")
+    measure, figures = lab.measure, score_figures(lab, scored.scores(), scored.rows(), "Leave-one-out")
+    validated, tested = validation.by_k(measure), None
     if scored.part == "test":
-        figures.append(("Leave-one-out on training rows", f"{validation.accuracy_by_k()[k - 1]:.1%}", ""))
+        tested = scored.by_k(measure)
+        remark = f"accuracy {validation.accuracy_by_k()[k - 1]:.1%}" if measure.costs else ""
+        figures.append(("Leave-one-out on training rows", measure.show(validated[k - 1]), remark))
     st.html(markup.figures(figures))
-    widgets.chart(
-        charts.accuracy_by_k(validation.accuracy_by_k(), scored.accuracy_by_k() if scored.part == "test" else None, k),
-        key="accuracy by k",
-    )
+    widgets.chart(charts.by_k(validated, tested, k, measure), key="by k")
     if len(validation.rows()) < len(validation.all_rows):
         st.caption(
             f"Leave-one-out is scored on a sample of {len(validation.rows()):,} rows, each against all"
@@ -194,12 +196,12 @@ def scaling_and_metric(lab: Lab) -> None:
                     Search(lab, replace(knn, metric=metric, scale=scale), "test" if part == "test" else "training")
                     for scale in SCALE_NAMES
                 ]
-                table.append(
-                    [
-                        metric.capitalize(),
-                        *(f"{len(s.scores().mistakes):,} errors ({s.scores().accuracy:.1%})" for s in searches),
-                    ]
-                )
+                table.append([metric.capitalize(), *(_outcome(lab, search.scores()) for search in searches)])
                 progress(len(table), len(METRICS))
-            st.markdown(f"**{title}** (k = {lab.knn().k})")
+            st.markdown(f"**{title}** ({lab.measure.name} at k = {lab.knn().k})")
             widgets.table(["Metric", "Min-max", "Standard", "No scaling"], table, strong=[METRICS.index(knn.metric)])
+    st.caption("The metric in use is in bold.")
+
+
+def _outcome(lab: Lab, scores: Scores) -> str:
+    return f"{lab.measure.show(lab.measure.of(scores))} ({counted(len(scores.mistakes), 'error')})"

@@ -19,15 +19,24 @@ from splitlab.views.explanation import explain
 Figure = tuple[str, str, str]
 
 
-def accuracy_figures(lab: Lab, scores: Scores, rows: Rows, without_test_rows: str) -> list[Figure]:
-    errors = f"{counted(len(scores.mistakes), 'error')} in {len(rows):,}"
-    if not len(lab.dataset.test):
-        return [(without_test_rows, f"{scores.accuracy:.1%}", errors)]
-    figures = [("Test accuracy", f"{scores.accuracy:.1%}", errors + " sampled" * (len(rows) < len(lab.dataset.test)))]
+def score_figures(lab: Lab, scores: Scores, rows: Rows, method: str) -> list[Figure]:
+    """The measure on the test rows or, without any, by `method`."""
+    measure, n_tested = lab.measure, len(lab.dataset.test)
+    remark = f"{counted(len(scores.mistakes), 'error')} in {len(rows):,}"
+    if len(rows) < n_tested:
+        remark += " sampled"
+    if measure.costs:
+        remark = f"accuracy {scores.accuracy:.1%}, {remark}"
+    figures = [(f"{'Test' if n_tested else method} {measure.name}", measure.show(measure.of(scores)), remark)]
     if (fresh := Profile(lab).fresh_scores(scores, rows)) is not None:
         n = len(fresh.actual)
-        figures.append(("On rows unlike any in training", f"{fresh.accuracy:.1%}" if n else "none", f"{n:,} rows"))
+        value = measure.show(measure.of(fresh)) if n else "none"
+        figures.append(("On rows unlike any in training", value, counted(n, "row")))
     return figures
+
+
+def validation_title(lab: Lab) -> str:
+    return "Validation cost" if lab.measure.costs else "Validation score"
 
 
 def repeats_advice(lab: Lab, scores: Scores, rows: Rows) -> None:

@@ -1,14 +1,26 @@
-"""The sidebar: which data, target and split are in use."""
+"""The sidebar: which data, target and split are in use, or which model file."""
 
 import streamlit as st
 
+from engine import KNN
 from splitlab import markup
 from splitlab.lab import Lab
 from splitlab.problems import counted
 from splitlab.samples import title_of
+from splitlab.summaries import decision_rule, model_facts
 
 
 def sidebar(lab: Lab) -> None:
+    facts = _table_facts(lab)
+    if chosen := lab.chosen_model_file():
+        pages = "Predict" if isinstance(chosen[1], KNN) else "Tree and Predict"
+        table = "; ".join([facts["Data"], f"target {facts['Target']}", facts["Split"]])
+        facts = model_facts(*chosen) | {f"Pages other than {pages} use": table}
+    items = "".join(f"<dt>{name}</dt><dd>{markup.escape(value)}</dd>" for name, value in facts.items())
+    st.sidebar.html(f'<h2>Splitlab</h2><dl class="splitlab-facts">{items}</dl>')
+
+
+def _table_facts(lab: Lab) -> dict[str, str]:
     dataset, data = lab.dataset, lab.workspace.data
     facts = {
         "Data": title_of(data.source) + (f", after {counted(len(data.steps), 'step')}" if data.steps else ""),
@@ -18,6 +30,6 @@ def sidebar(lab: Lab) -> None:
         "Rows": f"{len(dataset.train):,} training, {len(dataset.test):,} test",
     }
     if lab.threshold is not None:
-        facts["Decision threshold"] = f"{dataset.trained_classes[1]} above {lab.threshold:.3f}"
-    items = "".join(f"<dt>{name}</dt><dd>{markup.escape(value)}</dd>" for name, value in facts.items())
-    st.sidebar.html(f'<h2>Splitlab</h2><dl class="splitlab-facts">{items}</dl>')
+        facts["Decision threshold"] = decision_rule(dataset.trained_classes, lab.threshold)
+        facts["Scores compare"] = "mean cost: lower is better"
+    return facts

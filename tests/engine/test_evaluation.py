@@ -8,6 +8,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_pre
 from engine import C45, ID3, KNN, Majority, cross_validate
 from engine.estimator import Training
 from engine.evaluation.columns import giveaways, looks_like_quantity
+from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import cost_threshold, evaluate
 from engine.evaluation.splits import hold_out, stratified_folds
 from engine.evaluation.validation import corrected_t_test, pruning_curve
@@ -77,7 +78,7 @@ def test_splits_are_stratified_seeded_and_keep_groups():
 
 @pytest.mark.parametrize("folds", [2, 3, 4, 9, 10])
 def test_corrected_t_test(folds):
-    first, second = (cross_validate(model, *random_table(2), folds) for model in (C45(), KNN()))
+    first, second = (cross_validate(model, *random_table(2, 180), folds) for model in (C45(), KNN()))
     gaps = first.fold_accuracies - second.fold_accuracies
     t = gaps.mean() / np.sqrt((1 / folds + 1 / (folds - 1)) * gaps.var(ddof=1))
     assert corrected_t_test(first, second).p_value == pytest.approx(2 * stats.t.sf(abs(t), folds - 1))
@@ -88,14 +89,15 @@ def test_the_cost_threshold_lowers_the_cost():
     train, test = random_table(0, 2000), random_table(10, 2000)
     plain, tuned = (evaluate(C45(min_leaf=30, threshold=t).fit(*train), *test) for t in (None, cost_threshold(1, 9)))
     assert (tuned.predicted == (tuned.probabilities[:, 1] > 0.1 + 1e-9)).all()
-    assert tuned.mean_cost(1, 9) < plain.mean_cost(1, 9)
+    measure = Measure((("c1", 9.0),))
+    assert measure.of(tuned) < measure.of(plain)
 
 
 def test_the_pruning_curve_equals_separate_fits():
     X, y = random_table(4, 300)
     for point, model in zip(pruning_curve(C45(), X, y, [None, 0.01]), [C45(prune=False), C45(0.01)], strict=True):
-        assert point.validated_accuracy == pytest.approx(cross_validate(model, X, y, 5).accuracy)
-        assert (point.n_leaves, point.training_accuracy) == (
+        assert point.validated == pytest.approx(cross_validate(model, X, y, 5).accuracy)
+        assert (point.n_leaves, point.training) == (
             model.fit(X, y).n_leaves_,
             pytest.approx(model.score(X, y)),
         )

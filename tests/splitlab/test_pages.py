@@ -70,7 +70,7 @@ def test_fields_changed_in_one_go_are_all_kept():
 def test_the_pruning_curve_passes_through_the_validation_score():
     lab = Session().lab()
     (present,) = (point for point in lab.pruning_curve() if point.confidence == 0.25)
-    assert present.validated_accuracy == pytest.approx(lab.quick_score(lab.setup))
+    assert present.validated == pytest.approx(lab.quick_score(lab.setup))
 
 
 def test_class_balance_shows_counts_and_keeps_names_as_text():
@@ -99,6 +99,6 @@ def test_the_lessons_say_what_happens():
     assert by_ratio.tree().tree_.n_children[0] < 5 < 40 < labs["ratio"].tree().tree_.n_children[0]
     assert by_ratio.tree_scores()[0].accuracy > labs["ratio"].tree_scores()[0].accuracy
     unpruned, *_, harshest = curve = labs["pruning"].pruning_curve()
-    assert unpruned.training_accuracy > harshest.training_accuracy
-    assert unpruned.validated_accuracy < max(point.validated_accuracy for point in curve)
+    assert unpruned.training > harshest.training
+    assert unpruned.validated < max(point.validated for point in curve)
     assert knn_errors(changed("scaling", "knn.scale", "minmax")) <= 2 < 9 < knn_errors(labs["scaling"])
