@@ -46,6 +46,13 @@ def test_a_click_straight_after_typing_uses_what_was_typed(visit):
     field(user, "New name").fill("second")
     expect(user.click("Rename column").main).to_contain_text("to “second”")
 
+    user.go("Cuts").tab("Every column")
+    field(user, CUTS).fill("1.25")
+    assert b"1.25" in user.download("Cut table (CSV)")
+    field(user, CUTS).fill("oops")
+    assert b"1.25" in user.download("Cut table (CSV)")
+    expect(user.settle().page.get_by_test_id("stAlertContentError")).to_contain_text("oops", timeout=1000)
+
 
 def test_a_double_click_removes_one_thing(visit):
     state = Session()

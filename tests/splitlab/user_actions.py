@@ -41,17 +41,18 @@ SETTINGS = {
     "knn.weights": ["uniform", "distance"],
     "folds": [2, 3],
 }
-IDENTIFIER = "id"
+IDENTIFIERS = frozenset(["id", "row"])
 ACTIONS = []
 
 
 def table(seed, n_rows=60):
-    """An identifier, numbers, categories, dates, a few repeated rows and, on odd seeds, blanks."""
+    """Identifiers, numbers, categories, dates, a few repeated rows and, on odd seeds, blanks."""
     X, y = random_table(seed % 2 + 5 * (seed % 3), n_rows, missing=0.1 * (seed % 2))
     X["day"] = [f"2024-{row % 12 + 1:02}-{row % 7 + 13}" for row in range(n_rows)]
     X["class"] = y.where(y == "c0", "c1") if seed % 3 else y
     X = X.iloc[[*range(n_rows), *range(6)]]
-    X.insert(0, IDENTIFIER, [f"r{row}" for row in range(len(X))])
+    X.insert(0, "id", [f"r{row}" for row in range(len(X))])
+    X.insert(0, "row", range(1, len(X) + 1))
     return X.to_csv(index=False).encode()
 
 
@@ -62,7 +63,7 @@ class User:
     seed: int
     rng: Random
     state: Session = field(default_factory=Session)
-    ignored: frozenset = frozenset([IDENTIFIER])
+    ignored: frozenset = IDENTIFIERS
 
     @property
     def lab(self):
