@@ -182,7 +182,10 @@ def set_a_cost(user):
 
 @action()
 def pin_or_unpin(user):
-    pins, setup = user.state.workspace.pins, user.pick(filter(None, contenders(user.state.workspace).values()))
+    pins, setup = (
+        user.state.workspace.pins,
+        user.pick(filter(None, contenders(user.state.workspace, user.lab.measure).values())),
+    )
     user.state.set("pins", tuple(pin for pin in pins if pin != setup) if setup in pins else (*pins, setup))
 
 
