@@ -7,15 +7,26 @@ class Pad {
       const box = svg.getBoundingClientRect();
       return [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height].map((share) => Math.round(100 * clamp(share, 0, 1)));
     };
-    svg.onpointerdown = (event) => { svg.setPointerCapture(event.pointerId); this.strokes.push([point(event)]); this.draw(); };
+    // One pointer draws at a time: a second finger or a resting palm leaves no ink.
+    let pen = null;
+    svg.onpointerdown = (event) => {
+      if (pen !== null || event.button !== 0) return;
+      svg.setPointerCapture(pen = event.pointerId);
+      this.strokes.push([point(event)]);
+      this.draw();
+    };
     svg.onpointermove = (event) => {
-      if (!svg.hasPointerCapture(event.pointerId)) return;
+      if (event.pointerId !== pen) return;
       const [x, y] = point(event), stroke = this.strokes.at(-1), [lastX, lastY] = stroke.at(-1);
       if (Math.hypot(x - lastX, y - lastY) >= 3) stroke.push([x, y]);
       this.draw();
     };
-    svg.onpointerup = () => this.send("draw", this.strokes);
-    const clear = () => { this.strokes = []; this.draw(); this.send("draw", []); };
+    svg.onpointerup = svg.onpointercancel = (event) => {
+      if (event.pointerId !== pen) return;
+      pen = null;
+      this.send("draw", this.strokes);
+    };
+    const clear = () => { pen = null; this.strokes = []; this.draw(); this.send("draw", []); };
     parent.append(svg, make("button", { class: "plain", onclick: clear }, "Clear"));
   }
 
