@@ -94,11 +94,9 @@ def accuracy(lab: Lab) -> None:
 def one_row(lab: Lab) -> None:
     search, model = scored_search(lab), lab.knn()
     scores, rows = search.scores(), search.rows()
-    kinds = [
-        "A test row" if search.part == "test" else "A training row",
-        *["A mistake"] * bool(len(scores.mistakes)),
-        "Type a row",
-    ]
+    kinds = ["A test row" if search.part == "test" else "A training row", "Type a row"]
+    if len(scores.mistakes):
+        kinds.insert(1, "A mistake")
     left, right = st.columns([1, 2], gap="medium")
     with left:
         kind = widgets.choice(widgets.switch, "Row", "row kind", kinds, label_visibility="collapsed")
@@ -107,11 +105,10 @@ def one_row(lab: Lab) -> None:
         return
     positions = (scores.mistakes if kind == "A mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
     lines, classes = rows.X.index, scores.classes
-    names = {
-        p: f"Line {lines[p]}: {classes[scores.actual[p]]}"
-        + f", predicted {classes[scores.predicted[p]]}" * bool(scores.actual[p] != scores.predicted[p])
-        for p in positions
-    }
+    names = {p: f"Line {lines[p]}: {classes[scores.actual[p]]}" for p in positions}
+    for p in positions:
+        if scores.actual[p] != scores.predicted[p]:
+            names[p] += f", predicted {classes[scores.predicted[p]]}"
     with left:
         row = rows.X.iloc[[widgets.choice(st.selectbox, "Which", "which row", positions, format_func=names.get)]]
     with right:
@@ -165,12 +162,10 @@ def regions(lab: Lab) -> None:
         "The models use all their columns: the others are held at their median or commonest value,"
         " so a dot can lie on another colour and still be predicted rightly. "
     )
-    st.caption(
-        others * (len(lab.dataset.features) > 2)
-        + "Dots are training rows"
-        + f", a sample of {SCATTER_POINTS:,}" * (len(profile.train) > SCATTER_POINTS)
-        + "."
+    dots = "Dots are training rows" + (
+        f", a sample of {SCATTER_POINTS:,}." if len(profile.train) > SCATTER_POINTS else "."
     )
+    st.caption(others + dots if len(lab.dataset.features) > 2 else dots)
 
 
 def scaling_and_metric(lab: Lab) -> None:
