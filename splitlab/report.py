@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from engine import C45, ID3, KNN
 from engine.evaluation.metrics import Scores
 from splitlab import markup
-from splitlab.binning import cut_rows, show_points
+from splitlab.binning import cut_rows
 from splitlab.dataset import Rows
 from splitlab.lab import Lab
 from splitlab.palette import class_colours
@@ -15,6 +15,7 @@ from splitlab.searches import scored_search
 from splitlab.setups import describe, is_hand_tuned
 from splitlab.summaries import class_rows, edit_text, model_facts
 from splitlab.tree_picture import to_svg
+from splitlab.typed import show_points
 from splitlab.workspace import KnnSetup
 
 _STYLE = """

@@ -9,13 +9,13 @@ from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
 from engine.tree.routing import Flow, ValueRouter
 from engine.tree.worked import ROUNDING_NOTE, figure_names, figures_of, worked_split
-from engine.wording import show_rule, show_value, show_weight
+from engine.wording import show_rule, show_weight
 from splitlab import markup, widgets
-from splitlab.binning import parse_point
 from splitlab.changes import with_edit
 from splitlab.dataset import Rows
 from splitlab.lab import Lab
 from splitlab.session import session
+from splitlab.typed import parse_point, show_point
 
 _SHOWN_CANDIDATES = 60
 _SHORT_NAMES = {"Split information": "Split\xa0info", "Gain ratio": "Ratio"}
@@ -129,7 +129,7 @@ def steering(lab: Lab, node: int) -> None:
     column, best = candidates[name].column, candidates[name].threshold
     key = f"{place}.{name}.{best}"
     if column.has_thresholds:
-        right.text_input("At", "" if best is None else show_value(column, best), key=key)
+        right.text_input("At", "" if best is None else show_point(column, best), key=key)
 
     def force() -> None:
         state.update(

@@ -190,3 +190,13 @@ def test_the_sidebar_and_the_report_describe_the_chosen_model_file(model):
     assert ("outlook" in report, "petal" in report, "<svg" in report) == (True, False, isinstance(model, C45))
     state.choose("model", "Tree")
     assert "golf.json" not in bodies(opened(state, "predict").sidebar)[0] + to_report(state.lab())
+
+
+def test_steer_offers_a_threshold_that_it_reads_back_on_a_decimal_comma_table():
+    state = Session()
+    state.open_file("comma.csv", ("x;class\n" + "1,125;a\n1,25;a\n2,5;b\n3,75;b\n" * 2).encode())
+    state.choose("node tab", "Steer")
+    app = opened(state, "tree")
+    assert [field.value for field in app.text_input if field.label == "At"] == ["1,25"]
+    next(button for button in app.button if button.label == "Force this split").click().run()
+    assert state.workspace.tree.edits == (Edit((), "x", 1.25),)
