@@ -12,6 +12,8 @@ from engine.tree.models import TreeModel
 from splitlab.tree_picture import cards, window
 
 _WINDOW_NODES = 600
+_UNSEEN = ("guard", "memory")
+"""They draw nothing and are on every page, so they go without the shared script and styles."""
 
 
 @cache
@@ -21,9 +23,8 @@ def _source(name: str) -> str:
 
 def _mount(name: str, key: str, data: dict[str, Any], **handlers: Callable[[Any], None]) -> None:
     """Each handler is called with the value of the event of its name."""
-    component = st.components.v2.component(
-        f"splitlab_{name}", js=_source("dom.js") + _source(f"{name}.js"), css=_source("components.css")
-    )
+    shared, css = ("", None) if name in _UNSEEN else (_source("dom.js"), _source("components.css"))
+    component = st.components.v2.component(f"splitlab_{name}", js=shared + _source(f"{name}.js"), css=css)
 
     def listener(event: str) -> Callable[[], None]:
         return lambda: handlers[event](st.session_state[key][event])

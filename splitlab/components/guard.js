@@ -2,8 +2,7 @@
 const BUTTONS = '[data-testid="stButton"] button, [data-testid="stDownloadButton"] button';
 const REPEATABLE = ".st-key-undo, .st-key-redo";
 const FIELDS = 'input:not([role="combobox"], [type="checkbox"], [type="radio"], [type="range"], [type="file"]), textarea';
-// Time for a field to send its text once it is left.
-const SENDING_MS = 100;
+// Time for a field to send its text once it is left, and for the server to say that it is running.
 const ROUND_TRIP_MS = 400;
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -56,10 +55,13 @@ class Guard {
     const namesakes = () => [...document.querySelectorAll(BUTTONS)].filter((other) => other.textContent === label && other.checkVisibility());
     const place = namesakes().indexOf(button), current = () => namesakes()[place];
     button.setAttribute("aria-busy", "true");
-    await pause(SENDING_MS);
+    const isDrawn = () => isIdle() || current()?.closest('[data-stale="false"]');
+    // Asking stops a run, which would lose a change that it has not yet applied.
+    if (this.typing) await pause(ROUND_TRIP_MS);
+    await until(isDrawn);
     this.keep("ask", (this.asked = String(Math.random())));
     await until(() => this.heard === this.asked || location.pathname !== page);
-    await until(() => isIdle() || current()?.closest('[data-stale="false"]'));
+    await until(isDrawn);
     button.removeAttribute("aria-busy");
     if (location.pathname === page) current()?.click();
   }
