@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.databases"]
+
 REFERENCE = Path(os.environ.get("SPLITLAB_REFERENCE", Path(__file__).parents[2] / "shared" / "reference"))
 
 

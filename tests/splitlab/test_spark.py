@@ -1,9 +1,6 @@
 import json
-import os
-import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -18,16 +15,10 @@ pytestmark = pytest.mark.xdist_group("spark")
 
 
 @pytest.fixture(scope="module")
-def spark():
-    if not (find_spec("pyspark") and shutil.which("java")):
-        pytest.skip('The Spark tests need Java and pip install ".[spark]".')
+def spark(spark_session):
     import splitlab.spark
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(HOME), prepend=os.pathsep)
-        session = splitlab.spark.local_session(2)
-    yield splitlab.spark
-    session.stop()
+    return splitlab.spark
 
 
 def distributed(spark, X, y):
