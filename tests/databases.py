@@ -77,7 +77,8 @@ class Database:
 class DuckDB(Database):
     def run(self, query):
         # Through Arrow, since fetchall needs pytz for a time with a zone.
-        return _tuples(self.connection.execute(query).to_arrow_table())
+        result = self.connection.sql(query)
+        return [] if result is None else _tuples(result.to_arrow_table())
 
     def load(self, rows, table):
         self.connection.register("frame", rows)

@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession, types
 
 from engine import C45
+from engine.cells import find_columns
 from engine.encoding import Column, Recipe
 from engine.estimator import Classifier, check_number
 from engine.inputs import Kind, as_classes
@@ -26,13 +27,14 @@ Model = TypeVar("Model", bound=TreeModel)
 
 
 def local_session(cores: int | str = "*") -> SparkSession:
-    """A session on this machine alone."""
+    """A session on this machine alone. Its time zone is UTC, so times are read as they are written."""
     if not shutil.which("java", path=os.path.join(home, "bin") if (home := os.environ.get("JAVA_HOME")) else None):
         raise Problem("Spark needs Java: install Java 17 or later, and put it on the PATH or set JAVA_HOME.")
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     builder = SparkSession.builder.master(f"local[{cores}]").appName("splitlab")
-    return builder.config(map={"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}).getOrCreate()
+    settings = {"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False, "spark.sql.session.timeZone": "UTC"}
+    return builder.config(map=settings).getOrCreate()
 
 
 def print_progress(depth: int, n_nodes: int) -> None:
@@ -61,6 +63,7 @@ def fit(
     check_number("bins", bins, 2, whole=True)
     check_number("max_distinct", max_distinct, 1, whole=True)
     features = [field for field in dataframe.schema if field.name != target]
+    _check_times(dataframe, [field.name for field in features])
     recipes = model.recipes or {}
     columns = [
         Column(field.name, _kind(field, recipe), recipe=recipe)
@@ -105,6 +108,19 @@ def _check(model: Any, dataframe: DataFrame, target: str) -> None:
         raise Problem(f"The DataFrame needs the column {target!r} and at least one more, all with different names.")
 
 
+def _check_times(dataframe: DataFrame, names: list[str]) -> None:
+    """Outside UTC, a TIMESTAMP may be a true instant or a clock time that Spark has shifted: nothing tells which."""
+    session = dataframe.sparkSession
+    zoned = [name for name in names if isinstance(dataframe.schema[name].dataType, types.TimestampType)]
+    unshifted = (f"TIMESTAMP_LTZ '{day}' = TIMESTAMP_LTZ '{day} 00:00:00Z'" for day in ("2024-01-01", "2024-07-01"))
+    if zoned and not session.sql(f"SELECT {' AND '.join(unshifted)}").first()[0]:
+        raise Problem(
+            f"The times in {zoned[0]!r} depend on the session's zone, {session.conf.get('spark.sql.session.timeZone')}."
+            ' Set spark.sql.session.timeZone to "UTC" before you read the rows, or cast the column to timestamp_ntz to'
+            " use the clock times that it shows."
+        )
+
+
 def _kind(field: types.StructField, recipe: Recipe) -> Kind:
     if recipe.date_format or isinstance(field.dataType, types.DateType | types.TimestampType | types.TimestampNTZType):
         return "date"
@@ -131,10 +147,12 @@ def predict(model: Classifier, dataframe: DataFrame, output: str = "prediction")
     names = dataframe.columns
     if output in names or len(set(names)) < len(names):
         raise Problem(f"The DataFrame's columns need different names, and none may be {output!r}. Pass another output.")
-    needed = [column.name if column.name in names else column.raw_name for column in model.columns_]
-    if lacking := [name for name in needed if name not in names]:
+    found = find_columns([column.aliases for column in model.columns_], names)
+    if lacking := [column.raw_name for column, place in zip(model.columns_, found, strict=True) if place is None]:
         raise Problem(f"The model needs columns that the DataFrame lacks: {', '.join(map(repr, lacking))}.")
-    labels, positions = pa.array(model.classes_.tolist()), [names.index(name) for name in needed]
+    labels, positions = pa.array(model.classes_.tolist()), [place for place in found if place is not None]
+    needed = [names[place] for place in positions]
+    _check_times(dataframe, needed)
     kinds = {"bool": types.BooleanType(), "int64": types.LongType(), "double": types.DoubleType()}
     shipped = dataframe.sparkSession.sparkContext.broadcast(model)
 

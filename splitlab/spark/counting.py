@@ -26,7 +26,8 @@ Sparse = tuple[Array, Array]
 
 
 def as_frame(rows: pa.Table | pa.RecordBatch, names: Sequence[str]) -> pd.DataFrame:
-    columns = [c.cast(pa.float64()) if pa.types.is_decimal(c.type) else c for c in rows.columns]
+    # Cast directly, the decimal 0.70 would become 0.7000000000000001.
+    columns = [c.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(c.type) else c for c in rows.columns]
     return pa.table(columns, list(names)).to_pandas(date_as_object=False, split_blocks=True)
 
 
@@ -36,7 +37,8 @@ def map_blocks(table: DataFrame, work: Callable[[Iterator[pd.DataFrame]], Iterat
     def blocks(batches: Iterator[pa.RecordBatch]) -> Iterator[pd.DataFrame]:
         held: list[pa.RecordBatch] = []
         for batch in batches:
-            held += [batch] * bool(batch.num_rows)
+            if batch.num_rows:
+                held.append(batch)
             if sum(map(len, held)) * batch.num_columns >= _BLOCK_CELLS:
                 yield as_frame(pa.Table.from_batches(held), batch.schema.names)
                 held = []

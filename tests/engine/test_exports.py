@@ -14,6 +14,7 @@ import pytest
 from engine import C45, ID3, Edit, Recipe, from_json
 from splitlab.palette import class_colours
 from splitlab.tree_picture import to_dot, to_svg
+from tests.engine.hard_rows import hard_rows
 from tests.tables import AWKWARD, J48_SETS, j48_set, random_table, records, sample
 
 TABLE = 'the "rows"'
@@ -36,20 +37,6 @@ def assert_exports_agree(model, X):
             rows = database.execute(query).fetchall()
             assert len(rows[0]) == X.shape[1] + 2
             assert [row[-1] for row in sorted(rows, key=lambda row: row[-2])] == expected
-
-
-def hard_rows(model, X, seed=0):
-    """Rows with blanks and unseen categories, and with values at and next to each threshold."""
-    rng = np.random.default_rng(seed)
-    rows = X.sample(150, replace=True, random_state=seed).reset_index(drop=True)
-    for j, column in enumerate(model.columns_):
-        changed = rng.random(len(rows)) < 0.4
-        if column.kind == "category":
-            rows[column.name] = rows[column.name].mask(changed & (rng.random(len(rows)) < 0.3), "never seen")
-        elif len(edges := np.array(column.cuts or column.levels or model.tree_.threshold[model.tree_.column == j])):
-            near = np.r_[edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)]
-            rows[column.name] = np.where(changed, rng.choice(near, len(rows)), rows[column.name])
-    return rows.mask(rng.random(rows.shape) < 0.1)
 
 
 @pytest.mark.parametrize("name", J48_SETS)

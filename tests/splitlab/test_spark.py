@@ -82,6 +82,36 @@ def test_many_values_use_quantile_bins(spark):
     assert ours.score(X, y) == pytest.approx(ours.tree_.counts[ours.tree_.is_leaf].max(axis=1).sum() / 5000)
 
 
+def predictions(spark, model, rows):
+    return spark.predict(model, rows).toArrow()["prediction"].to_pylist()
+
+
+@pytest.mark.parametrize("stored", ["decimal(10, 2)", "float"])
+def test_narrow_numbers_mean_their_decimals(spark, spark_session, stored):
+    X, y = pd.DataFrame({"x": np.arange(1, 100) / 100}), np.arange(99) % 2
+    model = ID3(cuts=None).fit(X, y)
+    rows = spark_session.createDataFrame(X.assign(y=y)).selectExpr(f"CAST(x AS {stored}) AS x", "y")
+    assert predictions(spark, model, rows.withColumnRenamed("x", " x")) == y.tolist()
+    assert_same_tree(spark.fit(model.clone(), rows, "y", progress=None), model)
+
+
+def test_the_sessions_zone_never_changes_a_class(spark, spark_session):
+    X, y = pd.DataFrame({"at": pd.date_range("2024-01-10", periods=20, freq="h")}), np.arange(20) >= 10
+    model = C45(subtree_raising=False).fit(X, y)
+    try:
+        spark_session.conf.set("spark.sql.session.timeZone", "America/New_York")
+        shifted = spark_session.createDataFrame(X.assign(y=y))
+        for attempt in (lambda: spark.predict(model, shifted), lambda: spark.fit(model.clone(), shifted, "y")):
+            with pytest.raises(Problem, match="'at' depend on the session's zone, America/New_York"):
+                attempt()
+        as_shown = shifted.withColumn("at", shifted.at.cast("timestamp_ntz"))
+        assert predictions(spark, model, as_shown) == y.tolist()
+        assert_same_tree(spark.fit(model.clone(), as_shown, "y", progress=None), model)
+        assert predictions(spark, model, spark.local_session().createDataFrame(X)) == y.tolist()
+    finally:
+        spark_session.conf.set("spark.sql.session.timeZone", "UTC")
+
+
 def test_refusals(spark):
     X, y = random_table(0)
     rows = distributed(spark, X, y.mask(y.index == 3))

@@ -1,0 +1,15 @@
+import numpy as np
+
+
+def hard_rows(model, X, seed=0):
+    """Rows with blanks and unseen categories, and with values at and next to each threshold."""
+    rng = np.random.default_rng(seed)
+    rows = X.sample(150, replace=True, random_state=seed).reset_index(drop=True)
+    for j, column in enumerate(model.columns_):
+        changed = rng.random(len(rows)) < 0.4
+        if column.kind == "category":
+            rows[column.name] = rows[column.name].mask(changed & (rng.random(len(rows)) < 0.3), "never seen")
+        elif len(edges := np.array(column.cuts or column.levels or model.tree_.threshold[model.tree_.column == j])):
+            near = np.r_[edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)]
+            rows[column.name] = np.where(changed, rng.choice(near, len(rows)), rows[column.name])
+    return rows.mask(rng.random(rows.shape) < 0.1)
