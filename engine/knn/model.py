@@ -85,8 +85,14 @@ class KNN(Classifier):
         _check_k(k, len(self.points_) - (X is None))
         if X is None:
             return self.search_among_others(np.arange(len(self.points_)), k, progress)
-        distances, rows = nearest(self.space_, self.points_, np.ascontiguousarray(self.encode(X).T), k, progress)
-        return Neighbours(distances, rows, self.labels_[rows], len(self.classes_))
+        queries = np.ascontiguousarray(self.encode(X).T)
+        return self._found(queries, *nearest(self.space_, self.points_, queries, k, progress))
+
+    def _found(self, queries: Array, distances: Array, rows: Array) -> Neighbours:
+        empty = np.isnan(queries[:, 0])
+        empty[empty] = np.isnan(queries[empty]).all(axis=1)
+        shares = np.bincount(self.labels_, minlength=len(self.classes_)) / len(self.labels_)
+        return Neighbours(distances, rows, self.labels_[rows], empty, shares)
 
     def search_among_others(
         self, queries: Array, k: int, progress: Progress | None = None, groups: Array | None = None
@@ -103,7 +109,7 @@ class KNN(Classifier):
             others = groups[found] != groups[queries[some], None]
             others &= others.cumsum(axis=1) <= k
             distances[some], rows[some] = near[others].reshape(-1, k), found[others].reshape(-1, k)
-        return Neighbours(distances, rows, self.labels_[rows], len(self.classes_))
+        return self._found(self.points_[queries], distances, rows)
 
     def kneighbors(self, X: Any = None, k: int | None = None) -> tuple[Array, Array]:
         """(distances, training rows), each (rows of X, k), nearest first. Equal distances go to the earlier row."""

@@ -12,15 +12,26 @@ WEIGHTS = ("uniform", "distance")
 
 @dataclass(frozen=True)
 class Neighbours:
-    """`distances`, training `rows` and their `labels`, all (queries, k) and nearest first."""
+    """`distances`, training `rows` and their `labels`, all (queries, k) and nearest first.
+
+    A query without any known value is `empty`. Every row is as near to it as any other, so all vote: it gets the
+    classes' `shares` of the training rows.
+    """
 
     distances: Array
     rows: Array
     labels: Array
-    n_classes: int
+    empty: Array
+    shares: Array
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.shares)
 
     def of(self, queries: Array | slice) -> "Neighbours":
-        return Neighbours(self.distances[queries], self.rows[queries], self.labels[queries], self.n_classes)
+        return Neighbours(
+            self.distances[queries], self.rows[queries], self.labels[queries], self.empty[queries], self.shares
+        )
 
     def votes(self, k: int, weights: str) -> Array:
         """Each neighbour's vote (queries, k). By distance it is 1/d, and exact matches take the whole vote."""
@@ -46,6 +57,7 @@ class Neighbours:
         tally = np.bincount(self._slots(k).ravel(), self.votes(k, weights).ravel(), len(self.labels) * self.n_classes)
         tally = tally.reshape(-1, self.n_classes)
         probabilities = tally / tally.sum(axis=1, keepdims=True)
+        probabilities[self.empty] = self.shares
         return decide(probabilities, threshold, self._first_seen(k)), probabilities
 
     def tied(self, k: int, weights: str, threshold: float | None = None) -> Array:
@@ -65,9 +77,11 @@ class Neighbours:
         for part in slices(len(actual), (1 << 16) // self.n_classes):
             some = self.of(part)
             slots, votes, first = some._slots(most).T.copy(), some.votes(most, weights).T.copy(), some._first_seen(most)
-            tally, totals = np.zeros(first.shape), votes.cumsum(axis=0)
+            tally, totals, empty = np.zeros(first.shape), votes.cumsum(axis=0), np.flatnonzero(some.empty)
             for rank in range(most):
                 tally.ravel()[slots[rank]] += votes[rank]
-                chosen = decide(tally / totals[rank, :, None], threshold, first)
+                probabilities = tally / totals[rank, :, None]
+                probabilities[empty] = self.shares
+                chosen = decide(probabilities, threshold, first)
                 lost[rank] += prices[part] @ (chosen != actual[part])
         return lost

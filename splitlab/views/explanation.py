@@ -107,8 +107,8 @@ def _neighbours(lab: Lab, model: KNN, row: pd.DataFrame, key: str, is_training_r
     if blanks.hide_all:
         st.html(markup.figures([("Prediction", str(model.classes_[chosen[0]]), "only a guess")]))
         widgets.say(
-            f"{_unknown(blanks.columns)}. That leaves every training row equally far, so the first in the table vote,"
-            " and they say nothing about this row.",
+            f"{_unknown(blanks.columns)}. That leaves every training row equally far, so the neighbours say nothing"
+            " about this row.",
             st.warning,
         )
         return

@@ -129,7 +129,10 @@ def draw(lab: Lab) -> None:
         drawing_pad(strokes, lambda drawn: session().choose("strokes", drawn))
     with right:
         if not strokes or sum(map(len, strokes)) > _MOST_PEN_POINTS:
-            st.caption("Draw one digit, with the mouse or a finger. It is centred and scaled like the training images.")
+            st.caption(
+                "Draw one digit, with the mouse or a finger. It is given the size, stroke and slant of"
+                " the training images."
+            )
             return
         images = np.nan_to_num(X.iloc[sample(len(X), 500)].to_numpy(float)).reshape(-1, side, side)
         explain(

@@ -117,7 +117,8 @@ def growth(lab: Lab) -> None:
         else 0
     )
     model.tree_, model.edits = grown.up_to_depth(depth), ()
-    right = model.tree_.counts[model.tree_.is_leaf].max(axis=1).sum()
+    leaves = np.flatnonzero(model.tree_.is_leaf)
+    right = model.tree_.counts[leaves, model.node_classes()[leaves]].sum()
     st.caption(
         f"{counted(model.n_leaves_, 'leaf', 'leaves')}, which get {show_weight(right)} of the"
         f" {show_weight(grown.weight[0])} training rows right."

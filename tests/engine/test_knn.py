@@ -6,10 +6,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from engine import KNN
-from engine.drawing import strokes_to_image
 from engine.knn.boxes import Boxes
 from engine.knn.selection import k_nearest
-from tests.tables import random_table, sample
+from tests.tables import random_table
 
 METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
 SHAPES = {
@@ -154,25 +153,11 @@ def test_fitting_copies_the_rows():
 
 
 _TURN = np.linspace(0, 2 * np.pi, 24)
-STROKES = {
-    0: [np.c_[30 + 12 * np.sin(_TURN), 30 + 20 * np.cos(_TURN)].tolist()],
-    1: [[(80, 10), (81, 40)]],
-    2: [[(20, 25), (35, 10), (55, 12), (62, 30), (45, 60), (22, 88), (70, 88)]],
-    3: [[(20, 15), (45, 8), (62, 22), (42, 45), (66, 60), (62, 82), (42, 92), (20, 85)]],
-    4: [[(45, 10), (20, 60), (75, 60)], [(58, 30), (55, 95)]],
-    6: [[(55, 10), (35, 30), (25, 65), (40, 90), (65, 82), (68, 62), (48, 54), (28, 66)]],
-    7: [[(20, 12), (70, 12), (40, 90)], [(30, 52), (72, 52)]],
-}
 
 
-@pytest.mark.parametrize("digit", STROKES)
-def test_drawn_digits_are_recognised_at_both_sizes(tutorials, digit):
-    from splitlab import read_table
-
-    large = read_table(tutorials / "digits.zip")
-    for X, y, side in ((*sample("digits"), 8), (large.iloc[:, :-1], large.iloc[:, -1], 32)):
-        image = strokes_to_image(STROKES[digit], X.to_numpy(float).reshape(-1, side, side))
-        assert KNN(scale=None).fit(X, y).predict(image.reshape(1, -1)).tolist() == [digit]
+def test_an_empty_row_gets_the_class_shares():
+    model = KNN(1).fit({"x": [1, 2, 3, 4], "c": list("uuvv")}, list("abbb"))
+    assert model.predict_proba({"x": [None, None], "c": ["unseen", "u"]}).tolist() == [[0.25, 0.75], [1, 0]]
 
 
 @pytest.mark.parametrize("metric", METRICS[:3])

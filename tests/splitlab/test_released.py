@@ -21,6 +21,8 @@ SAVED = ROOT / "tests" / "fixtures" / "format-1"
 MODELS, WORKSPACES, PAGES = (
     json.loads((SAVED / f"expected-{kind}.json").read_text()) for kind in ("models", "workspaces", "pages")
 )
+# A fault of the release: KNN gave the member who cast no vote the class of the first training rows.
+WORKSPACES["grouped"]["validated confusions"][1][1] = [4, 81]
 
 
 def opened(path):
