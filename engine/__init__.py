@@ -7,10 +7,10 @@ from engine.evaluation.baseline import Majority
 from engine.evaluation.validation import cross_validate
 from engine.impurity import entropy, gain_ratio, gini, information_gain, split_information
 from engine.knn.model import KNN
-from engine.model_file import ModelFileError, from_json
-from engine.tree.models import C45, ID3
-from engine.tree.paths import Condition
-from engine.tree.steering import Edit
+from engine.loading import from_json
+from engine.model_file.reading import ModelFileError
+from engine.tree.algorithms import C45, ID3
+from engine.tree.paths import Condition, Edit
 
 __all__ = [
     "C45",

@@ -111,6 +111,8 @@ def _moment(text: str, date_format: str | None) -> datetime.datetime:
 def loose_key(text: str, decimal_comma: bool = False) -> str:
     """What is left of a category when padding, case and the spelling of a number are set aside."""
     text = text.strip().casefold()
+    if text[:1].isalpha():
+        return text
     if text.isascii() and text.isdecimal():
         return text.lstrip("0") or "0"
     readings = () if set(text) & set(UNITS) else number_readings(text)[:: -1 if decimal_comma else 1]

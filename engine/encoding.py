@@ -13,9 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from engine import cells
 from engine.arrays import Array, map_threads
-from engine.cells import EPOCH, as_text, find_columns
+from engine.cells import (
+    EPOCH,
+    as_text,
+    find_columns,
+    loose_codes,
+    missing_numbers,
+    read_category,
+    read_date,
+    read_number,
+)
 from engine.floats import widened
 from engine.inputs import Inputs, Kind, factorise, is_number, kind_of
 
@@ -84,7 +92,7 @@ class Column:
 
     @property
     def missing_numbers(self) -> list[float]:
-        return cells.missing_numbers(self.recipe.missing) if self.kind == "number" else []
+        return missing_numbers(self.recipe.missing) if self.kind == "number" else []
 
     def codes(self) -> dict[str, int]:
         """The index of each category, under every spelling that was merged into it."""
@@ -93,22 +101,28 @@ class Column:
 
     def loose_codes(self) -> dict[str, int]:
         """The same by `cells.loose_key`, for a spelling that training never saw."""
-        return cells.loose_codes(self.codes())
+        return loose_codes(self.codes())
 
     @cached_property
-    def _lookups(self) -> tuple[dict[str, int], dict[str, int]]:
-        return self.codes(), self.loose_codes()
+    def exact_codes(self) -> dict[str, int]:
+        return self.codes()
+
+    @cached_property
+    def _loose_codes(self) -> dict[str, int]:
+        return self.loose_codes()
 
     def read(self, value: Any) -> float:
         """One raw cell, encoded."""
         recipe = self.recipe
         try:
             if self.kind == "category":
-                found: float | None = cells.read_category(value, *self._lookups, recipe.decimal_comma, recipe.missing)
+                found: float | None = read_category(
+                    value, self.exact_codes, self._loose_codes, recipe.decimal_comma, recipe.missing
+                )
             elif self.kind == "date":
-                found = cells.read_date(value, recipe.date_format, recipe.missing)
+                found = read_date(value, recipe.date_format, recipe.missing)
             else:
-                found = cells.read_number(value, recipe.decimal_comma, recipe.missing)
+                found = read_number(value, recipe.decimal_comma, recipe.missing)
         except (TypeError, ValueError, OverflowError):
             raise ValueError(f"Column {self.name!r} needs a {self.kind}, but holds {value!r}.") from None
         return np.nan if found is None else found
@@ -145,7 +159,7 @@ def fit_and_encode(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) 
     return columns, _checked(columns, values, inputs)
 
 
-def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -> list[int]:
+def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True, model: str = "the model") -> list[int]:
     """Where each of the model's columns stands in `inputs`."""
     if inputs.names == [column.name for column in columns]:
         return list(range(len(columns)))
@@ -159,13 +173,15 @@ def locate(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -
     if inputs.named and by_name:
         raise ValueError(f"The model needs columns that these rows lack: {', '.join(map(repr, absent[:20]))}.")
     if len(inputs.names) != len(columns):
-        raise ValueError(f"The model was fitted on {len(columns)} columns, but these rows have {len(inputs.names)}.")
+        raise ValueError(
+            f"X has {len(inputs.names)} features, but {model} is expecting {len(columns)} features as input."
+        )
     return list(range(len(columns)))
 
 
-def encode(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True) -> Array:
+def encode(columns: Sequence[Column], inputs: Inputs, *, by_name: bool = True, model: str = "the model") -> Array:
     """Return the (columns, rows) matrix. It may be a view of the caller's data, so never write to it."""
-    return _checked(columns, _matrix(columns, inputs, locate(columns, inputs, by_name=by_name)))
+    return _checked(columns, _matrix(columns, inputs, locate(columns, inputs, by_name=by_name, model=model)))
 
 
 def _matrix(columns: Sequence[Column], inputs: Inputs, positions: list[int]) -> Array:
@@ -215,7 +231,7 @@ def encode_column(column: Column, raw: Any) -> Array:
 
 
 def _recode(column: Column, codes: Array, values: list[Any]) -> Array:
-    exact = column.codes()
+    exact = column.exact_codes
     table = [exact[value] if value in exact else column.read(value) for value in values]
     return np.array([*table, np.nan])[codes]
 

@@ -3,33 +3,21 @@
 import inspect
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.encoding import Column, Recipe, encode, fit_and_encode
 from engine.inputs import as_column, as_inputs, encode_labels
+from engine.model_file.saved import SavedModel, SavedRows, SavedTree
+from engine.model_file.writing import write_model
 
-# Scores are rounded before they are compared, so that the order of a sum cannot break a tie.
-TIE_DIGITS = 9
+_MOST_FRACTIONAL_CLASSES = 20
 
 
 class NotFittedError(ValueError, AttributeError):
     """The model was used before `fit`."""
-
-
-def class_scores(probabilities: Array, threshold: float | None) -> Array:
-    """Shift probabilities (rows, classes) so that the highest wins: the second of two iff it exceeds `threshold`."""
-    return probabilities if threshold is None else probabilities - np.array([1 - threshold, threshold])
-
-
-def decide(probabilities: Array, threshold: float | None = None, precedence: Array | None = None) -> Array:
-    """Each row's class index. A tie goes to the lowest `precedence`, or else to the first class."""
-    scores = class_scores(probabilities, threshold).round(TIE_DIGITS)
-    if precedence is None:
-        return scores.argmax(axis=1)
-    return np.where(scores == scores.max(axis=1, keepdims=True), precedence, np.inf).argmin(axis=1)
 
 
 def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
@@ -46,6 +34,9 @@ def check_number(name: str, value: Any, low: float, high: float = np.inf, *, who
 
 class Classifier:
     """Constructors only store their options; what `fit` learns ends in an underscore."""
+
+    file_kind: ClassVar[str]
+    """Its name in a model file."""
 
     threshold: float | None
     recipes: Mapping[str, Recipe] | None
@@ -79,15 +70,20 @@ class Classifier:
 
     def to_json(self) -> str:
         """The whole model as text that `from_json` reads back."""
-        from engine.model_file import to_json  # That module imports every model.
-
         self.check_fitted()
-        return to_json(self)
+        settings, body = self.contents()
+        return write_model(
+            SavedModel(self.file_kind, settings, self.target_, self.classes_, self.named_, self.columns_, body)
+        )
+
+    def contents(self) -> tuple[Mapping[str, Any], SavedTree | SavedRows]:
+        """For the model file: (the options in force, what was learnt)."""
+        raise TypeError(f"{type(self).__name__} has no file format.")
 
     def encode(self, X: Any) -> Array:
         """Raw rows as the (columns, rows) matrix that the model works on."""
         self.check_fitted()
-        return encode(self.columns_, as_inputs(X), by_name=self.named_)
+        return encode(self.columns_, as_inputs(X), by_name=self.named_, model=type(self).__name__)
 
     def check_fitted(self) -> None:
         if not hasattr(self, "classes_"):
@@ -147,14 +143,30 @@ class Classifier:
         )
 
 
+def _class_labels(y: Any) -> tuple[Array, Array]:
+    """The messages use the words that scikit-learn's tools look for."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    classes, labels = encode_labels(y := as_column(y))
+    if classes.dtype.kind == "f" and np.isinf(classes).any():
+        raise ValueError("Input y contains infinity, which is no class.")
+    if y.dtype.kind == "f" and len(classes) > _MOST_FRACTIONAL_CLASSES and (classes != np.rint(classes)).any():
+        raise ValueError(
+            f"The target is continuous, with {len(classes):,} values, but a classifier needs classes. Cut it into"
+            " ranges, or convert it to text if each value really is a class."
+        )
+    return classes, labels
+
+
 class Training:
     """A training table, checked and encoded: `values` is (columns, rows) and `labels` index `classes`."""
 
     def __init__(self, X: Any, y: Any, recipes: Mapping[str, Recipe] | None = None) -> None:
         inputs = as_inputs(X)
-        self.classes, self.labels = encode_labels(y)
+        self.classes, self.labels = _class_labels(y)
         if not inputs.n_rows or not inputs.names:
-            raise ValueError(f"There is nothing to learn from: {inputs.n_rows} rows, {len(inputs.names)} columns.")
+            shape, lacking = (inputs.n_rows, len(inputs.names)), "feature(s)" if inputs.n_rows else "rows"
+            raise ValueError(f"X has 0 {lacking} (shape={shape}) while a minimum of 1 is required.")
         if inputs.n_rows != len(self.labels):
             raise ValueError(f"X has {inputs.n_rows:,} rows, but y has {len(self.labels):,}.")
         self.columns, self.values = fit_and_encode(inputs, recipes)

@@ -39,13 +39,27 @@ def total_entropy(counts: Array, n_log_n: Callable[[Array], Array] = n_log_n) ->
     return n_log_n(counts.sum(axis=0)) - n_log_n(counts).sum(axis=0)
 
 
-def total_gini(counts: Array) -> Array:
+def total_gini(counts: Array, n_log_n: object = None) -> Array:
     """n × G = n - Σ c² / n"""
     n = counts.sum(axis=0)
     return n - (counts * counts).sum(axis=0) / np.maximum(n, _TINY)
 
 
-TOTAL_IMPURITY: dict[str, Callable[[Array], Array]] = {"gini": total_gini, "entropy": total_entropy}
+@dataclass(frozen=True)
+class Impurity:
+    """A measure in both its forms, and what a drop in it is called. `total` may be given a quicker `n_log_n`."""
+
+    name: str
+    gain_name: str
+    of: Callable[[Array], Array]
+    total: Callable[..., Array]
+    in_bits: bool = False
+    """Only then can a gain be set against the split information."""
+
+
+ENTROPY = Impurity("Entropy", "gain", entropy_of, total_entropy, in_bits=True)
+GINI = Impurity("Gini", "Gini decrease", gini_of, total_gini)
+IMPURITIES = {"gini": GINI, "entropy": ENTROPY}
 
 
 @dataclass(frozen=True)

@@ -42,17 +42,19 @@ def as_inputs(X: Any) -> Inputs:
         numbers = widened(X.to_numpy()).T if numeric and alike else None
         names = [str(name) for name in X.columns.tolist()]
         return Inputs(names, True, len(X), lambda: [column for _, column in X.items()], numbers)
+    if hasattr(X, "toarray"):
+        raise TypeError("A sparse matrix is not supported. Pass X.toarray().")
     if (named := _named_columns(X)) is not None:
         columns = list(named.values())
         lengths = {len(column) for column in columns}
         if len(lengths) > 1:
             raise ValueError(f"The columns differ in length: {sorted(lengths)}.")
         return Inputs([str(name) for name in named], True, max(lengths, default=0), lambda: columns)
-    if hasattr(X, "toarray"):
-        raise TypeError("Sparse matrices are not supported. Pass X.toarray().")
     matrix = np.asarray(X) if hasattr(X, "__array__") else np.array(X, dtype=object)
     if matrix.ndim != 2:
-        raise ValueError(f"X must have rows and columns, but its shape is {matrix.shape}. Write one row as [[...]].")
+        raise ValueError(
+            f"X must have rows and columns, but its shape is {matrix.shape}. Reshape your data: one row is [[...]]."
+        )
     numbers = widened(matrix).T if matrix.dtype.kind in "iuf" else None
     return Inputs([f"x{j}" for j in range(matrix.shape[1])], False, len(matrix), lambda: matrix.T, numbers)
 
@@ -88,7 +90,13 @@ def is_number(value: Any) -> bool:
     return isinstance(value, Real | Decimal | datetime.timedelta) and not isinstance(value, bool)
 
 
+def _refuse_complex(column: Any) -> None:
+    if column.dtype.kind == "c":
+        raise ValueError("Complex data not supported. Use the real and imaginary parts as two columns.")
+
+
 def kind_of(column: Any) -> Kind:
+    _refuse_complex(column)
     if column.dtype.kind in "iufm":
         return "number"
     if column.dtype.kind == "M":
@@ -121,7 +129,8 @@ def factorise(column: Any) -> tuple[Array, list[Any]]:
 
 def encode_labels(y: Any) -> tuple[Array, Array]:
     """Return (the sorted classes, each row's index into them)."""
-    codes, values = factorise(as_column(y))
+    _refuse_complex(y := as_column(y))
+    codes, values = factorise(y)
     if (codes < 0).any():
         raise ValueError(f"{np.sum(codes < 0):,} of the rows have no label. Leave them out, or label them.")
     values = [value.item() if isinstance(value, np.generic) and not _is_time(value) else value for value in values]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from engine.encoding import Column, to_moment
-from engine.tree.paths import Condition, Path
+from engine.tree.node_tests import NodeTest
+from engine.tree.paths import Condition, Path, branch_condition
 
 
 def show_value(column: Column, value: float) -> str:
@@ -35,6 +36,13 @@ def show_condition(column: Column, condition: Condition) -> str:
     if condition.above is not None and condition.up_to is not None:
         return f"{show_value(column, condition.above)} < {column.name} <= {show_value(column, condition.up_to)}"
     return f"{column.name} {'' if condition.equals is None else '= '}{show_branch(column, condition)}"
+
+
+def show_test(column: Column, test: NodeTest | None) -> str:
+    """A test of two sides goes by its first. Any other goes by its column."""
+    if test is None or (test.threshold is None and test.groups is None):
+        return column.name
+    return show_condition(column, branch_condition(column, test, 0))
 
 
 def show_rule(columns: Sequence[Column], rule: Path, joiner: str = " and ") -> str:

@@ -1,7 +1,6 @@
 """Cuts as tables."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from engine.arrays import Array
 from engine.encoding import Column, bin_of, encode_column
 from engine.impurity import entropy_of, gini_of
 from engine.tree.explanation import least_step
-from engine.tree.paths import branch_condition
+from engine.tree.paths import bin_condition
 from engine.wording import show_branch
 from splitlab.dataset import Rows
 from splitlab.profile import Profile
@@ -28,8 +27,7 @@ def drag_step(profile: Profile, name: str) -> float:
 
 
 def bin_names(column: Column, points: Sequence[float]) -> list[str]:
-    binned = replace(column, cuts=tuple(points))
-    return [show_branch(binned, branch_condition(binned, np.nan, index)) for index in range(len(points) + 1)]
+    return [show_branch(column, bin_condition(column.name, points, index)) for index in range(len(points) + 1)]
 
 
 def bin_table(profile: Profile, name: str) -> tuple[list[str], list[list[object]]]:

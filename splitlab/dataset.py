@@ -207,7 +207,8 @@ def _as_labels(column: pd.Series) -> pd.Series:
     if kind_of(column) == "date":
         return column.astype("str")
     whole = column.dtype.kind == "f" and (column % 1 == 0).all() and column.abs().max() < 1e15
-    return column.astype(np.int64) if whole else column
+    # As objects, fractions are classes to the engine, however many they are. The pages warn of that.
+    return column.astype(np.int64) if whole else column.astype(object) if column.dtype.kind == "f" else column
 
 
 def _roles(

@@ -15,7 +15,7 @@ from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import sample
 from engine.evaluation.validation import CrossValidation, PruningPoint, pruning_curve
-from engine.tree.models import Growth
+from engine.tree.models import Growth, TreeModel
 from splitlab.cache import remember
 from splitlab.dataset import Dataset, Rows, build_dataset
 from splitlab.limits import Limits
@@ -114,11 +114,11 @@ class Lab:
             k=min(knn.k, self.dataset.n_others), weights=knn.weights, threshold=self.threshold
         )
 
-    def loaded_model(self) -> C45 | ID3 | KNN | None:
+    def loaded_model(self) -> TreeModel | KNN | None:
         source = self.workspace.model_file
         return None if source is None else remember(("model", source), lambda: from_json(self.content(source)))
 
-    def chosen_model_file(self) -> tuple[str, C45 | ID3 | KNN] | None:
+    def chosen_model_file(self) -> tuple[str, TreeModel | KNN] | None:
         """(the file's name, its model), while that model is chosen over the table's own."""
         source = self.workspace.model_file
         if source is None or dict(self.workspace.view.choices).get("model") != MODEL_FILE:

@@ -3,8 +3,8 @@
 import os
 from dataclasses import dataclass
 
-from engine.model_file import MAX_NESTING
-from engine.tree.choosing import Rules
+from engine.model_file.reading import MAX_NESTING
+from engine.tree.split_rules import MAX_CELLS
 from splitlab.problems import Problem
 
 MB = 1 << 20
@@ -44,7 +44,7 @@ class Limits:
         self.check("cells", rows * columns)
 
 
-LOCAL = Limits(1024 * MB, 2048 * MB, 5_000_000, 5_000, 60_000_000, 200, 5_000, Rules.max_cells, cache_bytes=3072 * MB)
+LOCAL = Limits(1024 * MB, 2048 * MB, 5_000_000, 5_000, 60_000_000, 200, 5_000, MAX_CELLS, cache_bytes=3072 * MB)
 HOSTED = Limits(10 * MB, 40 * MB, 50_000, 1_100, 3_000_000, 50, 500, 3_000_000, cache_bytes=128 * MB)
 
 

@@ -2,8 +2,6 @@
 
 import streamlit as st
 
-from engine.tree.choosing import Rules
-from splitlab.limits import dashboard_limits
 from splitlab.samples import HOME
 
 PAGES = {
@@ -30,7 +28,6 @@ def _navigation() -> "st.Page":
 
 
 def show_current_page() -> None:
-    Rules.max_cells = dashboard_limits().tree_cells
     st.set_page_config(layout="wide", initial_sidebar_state=220, page_icon=str(HOME / "data" / "icon.svg"))
     _navigation().run()
 

@@ -132,7 +132,7 @@ class Profile:
                 f"Column {quoted(name)} alone predicts {accuracy:.1%} of rows, so it may give the target away."
                 " If it is not known before the outcome, set it to ignored on the Data page."
             )
-        if self.train.y.dtype.kind in "if" and looks_like_quantity(self.train.y.to_numpy(float)):
+        if dataset.classes.dtype.kind in "if" and looks_like_quantity(self.train.y.to_numpy(float)):
             found.append(
                 f"The target {quoted(dataset.target)} looks like a quantity: each of its {self.n_classes:,} values"
                 " counts as a"

@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
-from engine import C45, ID3, KNN
+from engine import KNN
 from engine.evaluation.metrics import Scores
+from engine.tree.models import TreeModel
 from splitlab import markup
 from splitlab.binning import cut_rows
 from splitlab.dataset import Rows
@@ -57,7 +58,7 @@ def _cuts(profile: Profile) -> str:
     return markup.table(*cut_rows(profile)) if profile.dataset.numeric else _paragraphs("No column is numeric.")
 
 
-def _drawn(tree: C45 | ID3, lab: Lab) -> str:
+def _drawn(tree: TreeModel, lab: Lab) -> str:
     drawing = ""
     if tree.n_nodes_ <= _MOST_DRAWN_NODES:
         drawing = f'<div class="tree">{to_svg(tree, class_colours(tree.classes_, lab.dataset.classes))}</div>'
@@ -109,7 +110,7 @@ def _table_sections(lab: Lab) -> dict[str, str]:
     }
 
 
-def _model_file_sections(lab: Lab, name: str, model: C45 | ID3 | KNN) -> dict[str, str]:
+def _model_file_sections(lab: Lab, name: str, model: TreeModel | KNN) -> dict[str, str]:
     facts = [f"{fact}: {value}." for fact, value in model_facts(name, model).items()]
     settings = [
         [option.replace("_", " "), "none" if value is None else str(value)]

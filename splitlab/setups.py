@@ -5,9 +5,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from engine import C45, ID3, KNN
+from engine.estimator import Classifier
 from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import cost_threshold
 from splitlab.dataset import Dataset
+from splitlab.limits import dashboard_limits
 from splitlab.problems import counted
 from splitlab.workspace import CutSettings, KnnSettings, KnnSetup, Setup, TreeSettings, TreeSetup, Workspace
 
@@ -47,6 +49,7 @@ def tree_model(setup: TreeSetup, dataset: Dataset, threshold: float | None) -> C
         "edits": tree.edits,
         "threshold": threshold,
         "recipes": dataset.recipes or None,
+        "max_cells": dashboard_limits().tree_cells,
     }
     if tree.algorithm == "ID3":
         return ID3(tree.criterion, tree.min_gain, merge=tree.merge, **shared)
@@ -83,7 +86,7 @@ def contenders(workspace: Workspace, measure: Measure) -> dict[str, Setup | None
     return named | {f"Pin {number}": pin for number, pin in enumerate(workspace.pins, 1)}
 
 
-def algorithm_name(model: C45 | ID3 | KNN) -> str:
+def algorithm_name(model: Classifier) -> str:
     return "C4.5" if isinstance(model, C45) else type(model).__name__
 
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from engine import C45, ID3, KNN, Edit
+from engine import KNN, Edit
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores
 from engine.evaluation.validation import CrossValidation, corrected_t_test
-from engine.tree.inspection import show_test
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
-from engine.wording import show_rule, show_weight
+from engine.wording import show_rule, show_test, show_weight
 from splitlab.problems import counted
 from splitlab.setups import algorithm_name
 
@@ -25,7 +24,7 @@ def edit_text(model: TreeModel, edit: Edit) -> str:
     action = (
         "a leaf"
         if edit.column is None
-        else f"a split on {show_test(column, edit.threshold) if column else edit.column}"
+        else f"a split on {show_test(column, edit.test_on(column)) if column else edit.column}"
     )
     place = f"where {show_rule(model.columns_, rule_of(edit.path))}" if edit.path else "at the root"
     if edit in model.inactive_edits_:
@@ -37,7 +36,7 @@ def decision_rule(classes: np.ndarray, threshold: float) -> str:
     return f"{classes[1]} above {threshold:.3f}"
 
 
-def model_facts(name: str, model: C45 | ID3 | KNN) -> dict[str, str]:
+def model_facts(name: str, model: TreeModel | KNN) -> dict[str, str]:
     """What a model file says of itself."""
     if isinstance(model, KNN):
         size, n_rows = f"k = {model.k}", float(len(model.points_))

@@ -10,9 +10,8 @@ import numpy as np
 import pydot
 
 from engine.tree.models import TreeModel
-from engine.tree.paths import condition_at, depth_first
 from engine.tree.structure import Tree
-from engine.wording import show_branch, show_weight
+from engine.wording import show_weight
 
 _ROW, _CARD_HEIGHT, _GAP, _LETTER = 66, 40, 36, 7.2
 
@@ -33,11 +32,12 @@ class Card:
 
 
 def cards(model: TreeModel, nodes: Iterable[int]) -> list[Card]:
-    tree, columns, verdicts = model.tree_, model.columns_, model.node_classes()
+    fitted = model.fitted()
+    tree, columns, verdicts = fitted.tree, fitted.columns, fitted.verdicts
 
     def card(node: int) -> Card:
         parent = int(tree.parent[node])
-        edge = show_branch(columns[tree.column[parent]], condition_at(tree, columns, node)) if node else ""
+        edge = fitted.edge_label(node)
         shares = tree.probabilities[node].tolist() if tree.weight[node] else []
         return Card(
             node,
@@ -108,7 +108,7 @@ def to_svg(model: TreeModel, colours: Sequence[str]) -> str:
     np.maximum.at(widths, tree.depth, [max(_width(card.title), _width(card.edge)) + 20 for card in drawn])
     x, y = (10 + (widths + _GAP).cumsum() - widths - _GAP)[tree.depth], np.zeros(len(tree))
     legend_height = 20 * len(colours) + 20
-    y[[node for node in depth_first(tree) if tree.is_leaf[node]]] = (
+    y[[node for node in tree.depth_first if tree.is_leaf[node]]] = (
         legend_height + 20 + _ROW * np.arange(model.n_leaves_)
     )
     for level in reversed(tree.levels):

@@ -12,8 +12,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from engine.cuts import MAX_CUTS
-from engine.tree.paths import Path
-from engine.tree.steering import Edit
+from engine.tree.paths import Edit, Path
 from splitlab.reading.cells import Frozen, ReadOptions
 
 Role = Literal["number", "date", "category", "ignored"]

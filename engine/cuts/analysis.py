@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.cuts.optimal import SortedColumn
-from engine.impurity import TOTAL_IMPURITY, entropy_of, total_entropy
+from engine.impurity import IMPURITIES, entropy_of, total_entropy
 
 
 def grid(column: SortedColumn, at_most: int, including: Sequence[float] = ()) -> Array:
@@ -21,12 +21,12 @@ def grid(column: SortedColumn, at_most: int, including: Sequence[float] = ()) ->
 def impurity_curve(column: SortedColumn, others: Sequence[float], places: Array, criterion: str) -> Array:
     """The impurity with one more cut at each of `places`, while the `others` stay."""
     edges = np.sort(np.column_stack([np.tile([-np.inf, *others, np.inf], (len(places), 1)), places]), axis=1)
-    return TOTAL_IMPURITY[criterion](np.diff(column.prefix_at(edges), axis=2)).sum(axis=1) / column.n_rows
+    return IMPURITIES[criterion].total(np.diff(column.prefix_at(edges), axis=2)).sum(axis=1) / column.n_rows
 
 
 def impurity_landscape(column: SortedColumn, places: Array, criterion: str) -> Array:
     """The impurity of every pair of cuts: [upper, lower], NaN unless lower < upper."""
-    cost, prefix = TOTAL_IMPURITY[criterion], column.prefix_at(places)
+    cost, prefix = IMPURITIES[criterion].total, column.prefix_at(places)
     middle = cost(np.abs(prefix[:, :, None] - prefix[:, None, :]))
     totals = cost(prefix) + middle + cost(column.prefix[:, -1:] - prefix)[:, None]
     return np.where(np.tri(len(places), k=-1, dtype=bool), totals / column.n_rows, np.nan)

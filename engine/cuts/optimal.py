@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Array, run_starts, slices
 from engine.cuts.bounds import promising_positions
 from engine.encoding import Column, encode_column
-from engine.impurity import TOTAL_IMPURITY
+from engine.impurity import IMPURITIES
 from engine.inputs import as_column, encode_labels, kind_of
 
 MAX_CUTS = 8
@@ -55,15 +55,15 @@ class SortedColumn:
     def cut_at(self, points: Sequence[float], criterion: str = "gini") -> Cuts:
         """Score the given points, even where they leave a bin empty."""
         counts = np.diff(self.prefix_at([-np.inf, *points, np.inf]), axis=1)
-        total = max(float(TOTAL_IMPURITY[criterion](counts).sum()), 0.0)
+        total = max(float(IMPURITIES[criterion].total(counts).sum()), 0.0)
         return Cuts(tuple(map(float, points)), total / (self.n_rows or 1), counts)
 
     def best(self, n_cuts: int, criterion: str = "gini") -> Cuts:
         if isinstance(n_cuts, bool) or not isinstance(n_cuts, Integral) or not 1 <= n_cuts <= MAX_CUTS:
             raise ValueError(f"The number of cuts must be a whole number from 1 to {MAX_CUTS}, not {n_cuts!r}.")
-        if criterion not in TOTAL_IMPURITY:
+        if criterion not in IMPURITIES:
             raise ValueError(f"The criterion for cuts must be 'gini' or 'entropy', not {criterion!r}.")
-        cost, tolerance = TOTAL_IMPURITY[criterion], 1e-12 * self.n_rows
+        cost, tolerance = IMPURITIES[criterion].total, 1e-12 * self.n_rows
         positions = self._class_boundaries()
         if len(positions) > _FEW_POSITIONS and n_cuts > 1:
             positions = positions[promising_positions(self._with_ends(positions), n_cuts, cost, tolerance)]

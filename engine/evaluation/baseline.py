@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from engine.arrays import Array
+from engine.decision import decide
 from engine.encoding import Recipe
-from engine.estimator import Classifier, decide
-from engine.inputs import as_inputs, encode_labels
+from engine.estimator import Classifier, Training
 
 
 class Majority(Classifier):
@@ -19,12 +19,16 @@ class Majority(Classifier):
         self.recipes = recipes
 
     def fit(self, X: Any, y: Any) -> Self:
-        classes, labels = encode_labels(y)
-        self.adopt([], classes, named=False, target=None)
-        self.shares_ = np.bincount(labels) / len(labels)
+        training = Training(X, y, self.recipes)
+        training.describe_to(self)
+        self.shares_ = np.bincount(training.labels) / len(training.labels)
         return self
 
     def judge(self, X: Any) -> tuple[Array, Array]:
-        self.check_fitted()
-        probabilities = np.tile(self.shares_, (as_inputs(X).n_rows, 1))
+        probabilities = np.tile(self.shares_, (self.encode(X).shape[1], 1))
         return decide(probabilities, self.threshold), probabilities
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True
+        return tags

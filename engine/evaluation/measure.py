@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 
 from engine.arrays import Array
-from engine.estimator import TIE_DIGITS
+from engine.decision import TIE_DIGITS
 from engine.evaluation.metrics import Scores
 
 

@@ -13,8 +13,8 @@ from engine.estimator import Classifier, check_number
 from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import stratified_folds
-from engine.inputs import as_inputs, encode_labels, take_rows
-from engine.tree.models import C45
+from engine.inputs import as_column, as_inputs, encode_labels, take_rows
+from engine.tree.algorithms import C45
 
 Model = TypeVar("Model", bound=Classifier)
 
@@ -51,7 +51,11 @@ class _Folds:
         if (n_rows := as_inputs(X).n_rows) != len(labels):
             raise ValueError(f"X has {n_rows:,} rows, but y has {len(labels):,}.")
         return cls(
-            X, classes[labels], classes, stratified_folds(labels, folds, seed, groups), min(tried or folds, folds)
+            X,
+            np.asarray(as_column(y)),
+            classes,
+            stratified_folds(labels, folds, seed, groups),
+            min(tried or folds, folds),
         )
 
     def __iter__(self) -> Iterator[tuple[tuple[Any, Array], tuple[Any, Array]]]:

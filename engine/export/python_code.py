@@ -4,17 +4,14 @@ The tree is a table, not nested `if`s: Python allows only 100 levels of those, a
 follow several branches.
 """
 
-from __future__ import annotations
-
 import inspect
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import Any
 
-from engine import cells
+from engine.cells import read_number
+from engine.decision import TIE_DIGITS
 from engine.encoding import Column
-from engine.estimator import TIE_DIGITS, class_scores
-
-if TYPE_CHECKING:
-    from engine.tree.models import TreeModel
+from engine.tree.fitted import FittedTree
 
 _MODULE = '''"""A decision tree made with Splitlab. Call predict({{"column": value, ...}}); a missing value is None."""
 
@@ -27,7 +24,8 @@ COLUMNS = {{
 {columns}
 }}
 
-# A test is (column, threshold or None, [(child, its share of the training rows), ...]).
+# A test is (column, threshold, the branch of each category, the branch for a missing value, branches), with None
+# for what it lacks. A branch is (child, its share of the training rows).
 # A leaf is a score for each class; the highest wins.
 NODES = {{
 {nodes}
@@ -65,35 +63,41 @@ def predict(row: dict):
         if isinstance(NODES[node], list):
             totals = [total + weight * score for total, score in zip(totals, NODES[node])]
             continue
-        name, threshold, branches = NODES[node]
-        value = read(row, name)
-        if value is None:
+        name, threshold, groups, branch, branches = NODES[node]
+        if (value := read(row, name)) is not None:
+            branch = value > threshold if threshold is not None else groups[value] if groups else value
+        if branch is None:
             waiting += [(child, weight * share) for child, share in branches]
         else:
-            waiting.append((branches[value if threshold is None else value > threshold][0], weight))
+            waiting.append((branches[branch][0], weight))
     totals = [round(total, {digits}) for total in totals]
     return CLASSES[totals.index(max(totals))]
 '''
 
 
-def to_python(model: TreeModel) -> str:
-    tree = model.tree_
-    scores, shares = class_scores(tree.probabilities, model.threshold).tolist(), tree.share.tolist()
+def to_python(fitted: FittedTree) -> str:
+    tree = fitted.tree
+    scores, shares = fitted.scores.tolist(), tree.share.tolist()
 
     def entry(node: int) -> Any:
         if tree.is_leaf[node]:
             return scores[node]
-        column = model.columns_[tree.column[node]]
-        threshold = float(tree.threshold[node]) if column.has_thresholds else None
-        return column.name, threshold, [(child, shares[child]) for child in tree.children(node)]
+        test, branches = tree.test_at(node), [(child, shares[child]) for child in tree.children(node)]
+        return (
+            fitted.columns[test.column].name,
+            test.threshold,
+            test.groups and tuple(test.groups),
+            test.blank,
+            branches,
+        )
 
-    used = [model.columns_[j] for j in sorted(set(tree.column[~tree.is_leaf]))]
+    used = [fitted.columns[j] for j in sorted(set(tree.column[~tree.is_leaf]))]
     return _MODULE.format(
-        classes=[label if isinstance(label, int | float) else str(label) for label in model.classes_.tolist()],
+        classes=[label if isinstance(label, int | float) else str(label) for label in fitted.classes.tolist()],
         columns="\n".join(f"    {column.name!r}: {_describe(column)!r}," for column in used),
         nodes="\n".join(f"    {node}: {entry(node)!r}," for node in range(len(tree))),
         digits=TIE_DIGITS,
-        cells=inspect.getsource(cells).split('"""', 2)[2].lstrip(),
+        cells=inspect.getsource(sys.modules[read_number.__module__]).split('"""', 2)[2].lstrip(),
     )
 
 

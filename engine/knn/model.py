@@ -11,6 +11,7 @@ from engine.estimator import Classifier, Training, check_choice, check_number
 from engine.knn.search import nearest
 from engine.knn.space import METRICS, SCALES, Space
 from engine.knn.voting import WEIGHTS, Neighbours
+from engine.model_file.saved import SavedRows, SavedTree
 
 
 class KNN(Classifier):
@@ -27,6 +28,8 @@ class KNN(Classifier):
     >>> KNN(k=1).fit([[0], [10]], ["low", "high"]).predict([[2]]).tolist()
     ['low']
     """
+
+    file_kind = "KNN"
 
     points_: Array
     labels_: Array
@@ -69,6 +72,13 @@ class KNN(Classifier):
         self.points_, self.labels_ = points, labels
         self._spaces = {(self.metric, self.scale): Space(self.columns_, points, self.metric, self.scale)}
         return self
+
+    def contents(self) -> tuple[Mapping[str, Any], SavedRows]:
+        return self.get_params(), SavedRows(self.points_, self.labels_)
+
+    def restore(self, body: SavedTree | SavedRows) -> None:
+        assert isinstance(body, SavedRows)
+        self.remember(body.points, body.labels)
 
     @property
     def space_(self) -> Space:
@@ -133,4 +143,4 @@ class KNN(Classifier):
 def _check_k(k: int, n_rows: int) -> None:
     check_number("k", k, 1, whole=True)
     if k > n_rows:
-        raise ValueError(f"k is {k}, but there are only {n_rows:,} rows to choose neighbours from. Lower k.")
+        raise ValueError(f"k is {k}, but there are too few rows to choose from (n_samples = {n_rows}). Lower k.")

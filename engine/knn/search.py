@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import THREADS, Array, Progress, map_threads, run_starts, slices
-from engine.knn.boxes import Boxes, suits_boxes
+from engine.knn.brute_force import BruteForce
+from engine.knn.kd_tree import KDTree, suits_kd_tree
 from engine.knn.selection import k_nearest, measure
 from engine.knn.space import Extent, Space
-from engine.knn.tiles import Tiles
 
 _BOX_QUERIES = 2048
 _TRIAL_QUERIES = 128
@@ -47,8 +47,8 @@ def nearest(
     def unanswered() -> Array:
         return np.flatnonzero(rows[:, -1] < 0)
 
-    if suits_boxes(space, len(searched), len(queries), k):
-        boxes = Boxes(space, points, searched, extent.blank)
+    if suits_kd_tree(space, len(searched), len(queries), k):
+        boxes = KDTree(space, points, searched, extent.blank)
 
         def in_boxes(block: Array) -> tuple[Array, Array]:
             query, row = boxes.candidates(block, k)
@@ -61,7 +61,7 @@ def nearest(
                 in_boxes, unanswered(), min(_BOX_QUERIES * 10 // max(k, 10), len(queries) // THREADS) + 1, threaded=True
             )
     if len(waiting := unanswered()):
-        tiles = Tiles(space, points, searched, queries, extent, k)
+        tiles = BruteForce(space, points, searched, queries, extent, k)
         run(tiles.search, waiting, tiles.screen.block_size, threaded=tiles.screen.threaded)
     return distances, rows
 

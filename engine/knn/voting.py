@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, slices
-from engine.estimator import TIE_DIGITS, class_scores, decide
+from engine.decision import TIE_DIGITS, class_scores, decide
 
 WEIGHTS = ("uniform", "distance")
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
 
@@ -10,11 +12,10 @@ import numpy as np
 from engine.arrays import Array
 from engine.encoding import Column, Recipe, to_moment
 from engine.inputs import as_classes
-from engine.knn.model import KNN
-from engine.model_file.writing import FORMAT, MODELS, VERSION, checksum
-from engine.tree.models import C45, ID3, TreeModel
-from engine.tree.paths import Condition
-from engine.tree.steering import Edit
+from engine.model_file.saved import FORMAT, NEWEST_VERSION, SETTINGS, SavedModel, SavedRows, SavedTree, checksum
+from engine.tree.fitted import FittedTree
+from engine.tree.node_tests import NodeTest
+from engine.tree.paths import Condition, Edit
 from engine.tree.structure import Tree
 
 MAX_NESTING = 16
@@ -26,16 +27,22 @@ class ModelFileError(ValueError):
     """The text is not a model that this version can load."""
 
 
-def from_json(text: str | bytes) -> C45 | ID3 | KNN:
-    """Load what `to_json` wrote. The model predicts exactly as the saved one did."""
+def read_model(text: str | bytes) -> SavedModel:
     document = _parse(text)
-    try:
+    with as_damage():
         model = _build(document)
         _need(document["checksum"] == checksum(document), "it was edited after it was saved")
+    return model
+
+
+@contextmanager
+def as_damage() -> Iterator[None]:
+    """Whatever goes wrong with a file's content is the file's fault."""
+    try:
+        yield
     except (KeyError, TypeError, ValueError, OverflowError, IndexError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelFileError(f"The model file is damaged: {cause}. Download or save it again.") from None
-    return model
 
 
 def _parse(text: str | bytes) -> dict[str, Any]:
@@ -52,10 +59,10 @@ def _parse(text: str | bytes) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ModelFileError("This JSON is not a Splitlab model. Use the file that Download JSON or to_json gives.")
     version = document.get("version")
-    if isinstance(version, int) and version > VERSION:
+    if isinstance(version, int) and version > NEWEST_VERSION:
         raise ModelFileError(
-            f"The model file has format version {version}, from a newer Splitlab; this one reads up to {VERSION}."
-            " Upgrade Splitlab."
+            f"The model file has format version {version}, from a newer Splitlab; this one reads up to"
+            f" {NEWEST_VERSION}. Upgrade Splitlab."
         )
     return document
 
@@ -82,29 +89,45 @@ def _finite(values: Any, what: str) -> Array:
     return numbers.astype(float)
 
 
-def _build(document: dict[str, Any]) -> C45 | ID3 | KNN:
-    _need(document["version"] == VERSION, "its version is unknown")
-    _need(document["model"] in MODELS, "its kind of model is unknown")
+def _build(document: dict[str, Any]) -> SavedModel:
+    _need(document["version"] in range(1, NEWEST_VERSION + 1), "its version is unknown")
+    _need(document["model"] in SETTINGS, "its kind of model is unknown")
     columns = [_column(_typed(entry, dict, "a column")) for entry in _typed(document["columns"], list, "columns")]
     _need(0 < len(columns) == len({column.name for column in columns}), "its columns are absent or repeated")
     classes = _ascending(document["classes"], (str, *_NUMBER), "classes")
     _need(classes, "it has no classes")
-    recipes = {column.name: column.recipe for column in columns if column.recipe != Recipe()}
-    model = MODELS[document["model"]](**_typed(document["settings"], dict, "settings"), recipes=recipes or None)
-    named, target = _typed(document["named_columns"], bool, "named_columns"), document["target"]
-    model.adopt(columns, as_classes(list(classes)), named=named, target=_typed(target, str | None, "the target"))
-    if isinstance(model, TreeModel):
-        model.tree_, model.history_ = _tree(_typed(document["nodes"], list, "nodes"), columns, len(classes)), None
-        model.edits = tuple(map(_edit, _typed(document["edits"], list, "edits")))
-        model.inactive_edits_ = [_edit(entry) for entry in document["edits"] if not entry["active"]]
-        return model
+    kind, settings, labels = (
+        document["model"],
+        _typed(document["settings"], dict, "settings"),
+        as_classes(list(classes)),
+    )
+    _need(set(settings) <= set(SETTINGS[kind]), "it has a setting that its format lacks")
+    return SavedModel(
+        kind,
+        settings,
+        _typed(document["target"], str | None, "the target"),
+        labels,
+        _typed(document["named_columns"], bool, "named_columns"),
+        columns,
+        _rows(document, columns, len(classes)) if kind == "KNN" else _saved_tree(document, columns, labels),
+    )
+
+
+def _saved_tree(document: dict[str, Any], columns: list[Column], classes: Array) -> SavedTree:
+    tree = _tree(_typed(document["nodes"], list, "nodes"), columns, len(classes))
+    edits = tuple(map(_edit, _typed(document["edits"], list, "edits")))
+    inactive = [edit for edit, entry in zip(edits, document["edits"], strict=True) if not entry["active"]]
+    return SavedTree(FittedTree(tree, columns, classes, document["settings"].get("threshold")), edits, inactive)
+
+
+def _rows(document: dict[str, Any], columns: list[Column], n_classes: int) -> SavedRows:
     points, labels = np.array(document["rows"], dtype=float), np.array(document["labels"])
     _need(labels.ndim == 1 and points.shape == (len(labels), len(columns)), "its rows do not match its columns")
-    _need(labels.dtype.kind == "i" and np.isin(labels, range(len(classes))).all(), "a label is not one of its classes")
+    _need(labels.dtype.kind == "i" and np.isin(labels, range(n_classes)).all(), "a label is not one of its classes")
     for column, values in zip(columns, points.T, strict=True):
         if column.kind == "category":
             _need(np.isin(values[~np.isnan(values)], range(len(column.categories))).all(), "a category is unknown")
-    return model.remember(points, labels)
+    return SavedRows(points, labels)
 
 
 def _column(entry: dict[str, Any]) -> Column:
@@ -154,19 +177,22 @@ def _tree(nodes: list[Any], columns: list[Column], n_classes: int) -> Tree:
         if "children" not in entry:
             continue
         _need(entry["column"] in index, f"node {node} tests a column that the file does not list")
-        column = columns[index[entry["column"]]]
-        children = range(next_child, next_child + column.n_branches)
+        test = _test(entry, index[entry["column"]], columns[index[entry["column"]]])
+        children = range(next_child, next_child + test.n_branches)
         _need(
             children and entry["children"] == list(children) and children.stop <= len(nodes),
             f"the children of node {node} do not form a tree (a cycle, or a missing or shared node)",
         )
         total = counts[children.start : children.stop].sum()
         _need(abs(total - counts[node].sum()) < 1e-6 * total, f"the counts at node {node} do not add up; it was edited")
-        tree.column[node], tree.first_child[node], tree.n_children[node] = index[column.name], next_child, len(children)
-        if column.has_thresholds:
-            tree.threshold[node] = _on_scale(column.kind, entry["threshold"])
-        next_child = children.stop
+        tree.put(node, test)
+        tree.first_child[node], next_child = next_child, children.stop
     return tree
+
+
+def _test(entry: dict[str, Any], position: int, column: Column) -> NodeTest:
+    threshold = _on_scale(column.kind, entry["threshold"]) if column.has_thresholds else None
+    return NodeTest(position, column.n_branches, threshold)
 
 
 def _edit(entry: Any) -> Edit:

@@ -1,62 +1,42 @@
 """A fitted model as strict JSON, with one node, column or training row on each line."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.encoding import Column
-from engine.estimator import Classifier
-from engine.knn.model import KNN
-from engine.tree.models import C45, ID3, TreeModel
-from engine.tree.paths import condition_at
-from engine.wording import show_condition
+from engine.model_file.saved import FORMAT, NEWEST_VERSION, SETTINGS, SavedModel, SavedTree, checksum
+from engine.tree.fitted import FittedTree
+from engine.tree.paths import Condition, Edit
 
-FORMAT = "splitlab-model"
-VERSION = 1
-MODELS: dict[str, type[C45 | ID3 | KNN]] = {"C45": C45, "ID3": ID3, "KNN": KNN}
 _ONE_A_LINE = ("columns", "edits", "nodes", "rows")
 
 
-def to_json(model: Classifier) -> str:
-    kind = next((name for name, known in MODELS.items() if isinstance(model, known)), None)
-    if kind is None:
-        raise TypeError(f"{type(model).__name__} has no file format.")
-    labels = model.classes_
+def write_model(model: SavedModel) -> str:
+    labels = model.classes
     if labels.dtype.kind in "Mm" or not all(isinstance(label, str | int | float) for label in labels.tolist()):
         raise ValueError("Only text, numbers and booleans can be saved as classes. Convert the labels to text.")
-    settings = {name: value for name, value in model.get_params().items() if name not in ("edits", "recipes")}
     document = {
         "format": FORMAT,
-        "version": VERSION,
-        "model": kind,
-        "settings": _plain(settings),
-        "target": model.target_,
-        "classes": _plain(model.classes_),
-        "named_columns": model.named_,
-        "columns": [_column(column) for column in model.columns_],
+        "version": NEWEST_VERSION,
+        "model": model.kind,
+        "settings": {name: _plain(model.settings[name]) for name in SETTINGS[model.kind]},
+        "target": model.target,
+        "classes": _plain(model.classes),
+        "named_columns": model.named,
+        "columns": [_column(column) for column in model.columns],
     }
-    if isinstance(model, TreeModel):
-        document["edits"] = [_plain(asdict(e)) | {"active": e not in model.inactive_edits_} for e in model.edits]
-        document["nodes"] = _nodes(model)
-    elif isinstance(model, KNN):
-        document["labels"] = model.labels_.tolist()
-        document["rows"] = _cells(model.points_)
+    if isinstance(body := model.body, SavedTree):
+        document["edits"] = [_edit(edit, active=edit not in body.inactive_edits) for edit in body.edits]
+        document["nodes"] = _nodes(body.fitted)
+    else:
+        document["labels"], document["rows"] = body.labels.tolist(), _cells(body.points)
     document["checksum"] = checksum(document)
     entries = (f" {_dump(name)}: {_lines(v) if name in _ONE_A_LINE else _dump(v)}" for name, v in document.items())
     return "{\n" + ",\n".join(entries) + "\n}\n"
-
-
-def checksum(document: Mapping[str, Any]) -> str:
-    """SHA-256 of the content. Reformatting, reordering keys or writing 1.0 as 1 does not change it."""
-    rest = {name: value for name, value in document.items() if name not in ("checksum", "rows")}
-    digest = hashlib.sha256(json.dumps(json.loads(json.dumps(rest), parse_int=float), sort_keys=True).encode())
-    digest.update(np.nan_to_num(np.array(document.get("rows", []), dtype="<f8"), nan=np.inf).tobytes())
-    return digest.hexdigest()
 
 
 def _dump(value: Any) -> str:
@@ -104,19 +84,28 @@ def _column(column: Column) -> dict[str, Any]:
     return _plain({name: fact for name, fact in facts.items() if fact is not None})
 
 
-def _nodes(model: TreeModel) -> list[dict[str, Any]]:
-    tree, columns = model.tree_, model.columns_
-    counts, classes = _cells(tree.counts), model.classes_[model.node_classes()].tolist()
-    nodes = []
+def _edit(edit: Edit, *, active: bool) -> dict[str, Any]:
+    path = list(map(_condition, edit.path))
+    return _plain({"path": path, "column": edit.column, "threshold": edit.threshold, "active": active})
+
+
+def _condition(step: Condition) -> dict[str, Any]:
+    return {"column": step.column, "equals": step.equals, "above": step.above, "up_to": step.up_to}
+
+
+def _nodes(fitted: FittedTree) -> list[dict[str, Any]]:
+    tree, nodes = fitted.tree, []
+    counts, classes = _cells(tree.counts), fitted.classes[fitted.verdicts].tolist()
     for node in range(len(tree)):
         entry: dict[str, Any] = {"id": node}
         if node:
-            entry["when"] = show_condition(columns[tree.column[tree.parent[node]]], condition_at(tree, columns, node))
+            entry["when"] = fitted.edge_label(node, with_column=True)
         entry |= {"class": classes[node], "counts": counts[node]}
         if not tree.is_leaf[node]:
-            entry["column"] = columns[tree.column[node]].name
-            if columns[tree.column[node]].has_thresholds:
-                entry["threshold"] = float(tree.threshold[node]) + 0.0
+            test = tree.test_at(node)
+            entry["column"] = fitted.columns[test.column].name
+            if test.threshold is not None:
+                entry["threshold"] = test.threshold + 0.0
             entry["children"] = list(tree.children(node))
         nodes.append(entry)
     return nodes

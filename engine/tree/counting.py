@@ -193,26 +193,35 @@ def level_batches(ranked: RankedColumns, flow: Flow, labels: Array, counts: Arra
     and nodes with about as many are counted together.
     """
     n_nodes, n_classes = counts.shape
-    entry_labels = gather(labels, flow.rows)
+    everything = Entries(np.arange(n_nodes), flow, gather(labels, flow.rows), n_classes)
     if n_classes <= 3 and len(flow) <= _BATCH_ROWS:
-        yield from ranked.batches(Entries(np.arange(n_nodes), flow, entry_labels, n_classes))
+        yield from ranked.batches(everything)
         return
+    everything, n_present = _with_own_classes(everything, counts)
+    small = len(flow) * ranked.n_columns * everything.n_classes < _SMALL_LEVEL_CELLS
+    for entries in [everything] if small else _in_parts(everything, n_present):
+        yield from ranked.batches(entries)
+
+
+def _with_own_classes(entries: Entries, counts: Array) -> tuple[Entries, Array]:
+    """(the entries, with each node numbering only the classes that it has; how many each has)"""
     own_number = (counts > 0).cumsum(axis=1)
-    n_present = own_number[:, -1]
-    entry_labels = gather(own_number.ravel() - 1, flow.nodes * n_classes + entry_labels)
-    if len(flow) * ranked.n_columns * n_present.max() < _SMALL_LEVEL_CELLS:
-        yield from ranked.batches(Entries(np.arange(n_nodes), flow, entry_labels, int(n_present.max())))
-        return
+    labels = gather(own_number.ravel() - 1, entries.flow.nodes * entries.n_classes + entries.labels)
+    return Entries(entries.nodes, entries.flow, labels, int(own_number[:, -1].max())), own_number[:, -1]
+
+
+def _in_parts(entries: Entries, n_present: Array) -> Iterator[Entries]:
+    """Whole nodes with about as many classes, and together about `_BATCH_ROWS` rows."""
     tier = np.log2(np.maximum(n_present - 1, 1)).astype(int) // 2
     order = np.argsort(tier, kind="stable")
-    first_entry = np.append(0, np.bincount(flow.nodes, minlength=n_nodes)[order].cumsum())
+    first_entry = np.append(0, np.bincount(entries.flow.nodes, minlength=len(order))[order].cumsum())
     breaks = run_starts(tier[order]) | run_starts(first_entry[:-1] // _BATCH_ROWS)
-    firsts, part, place = breaks.nonzero()[0], breaks.cumsum() - 1, np.argsort(order)
-    flow = flow.moved_to(gather(place, flow.nodes))
+    firsts, part_of_node = breaks.nonzero()[0], breaks.cumsum() - 1
+    flow = entries.flow.moved_to(gather(np.argsort(order), entries.flow.nodes))
     # NumPy sorts the smallest integers by counting them.
-    by_part = gather(part.astype(np.min_scalar_type(len(firsts))), flow.nodes).argsort(kind="stable")
-    for start, stop in pairwise([*firsts, n_nodes]):
+    by_part = gather(part_of_node.astype(np.min_scalar_type(len(firsts))), flow.nodes).argsort(kind="stable")
+    for start, stop in pairwise([*firsts, len(order)]):
         some, nodes = by_part[first_entry[start] : first_entry[stop]], order[start:stop]
         rows = flow.take(some)
         rows.nodes -= start
-        yield from ranked.batches(Entries(nodes, rows, gather(entry_labels, some), int(n_present[nodes].max())))
+        yield Entries(nodes, rows, gather(entries.labels, some), int(n_present[nodes].max()))

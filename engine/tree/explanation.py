@@ -11,16 +11,18 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.encoding import Column, discretise
-from engine.estimator import decide
+from engine.tree.fitted import FittedTree
 from engine.tree.models import TreeModel
-from engine.tree.paths import Condition, Path, condition_at, interval, narrowed
-from engine.tree.routing import Flow, ValueRouter, leaf_probabilities
+from engine.tree.paths import Condition, Path, interval, narrowed
+from engine.tree.routing import Flow, Router
 
 _MOST_NODES_SEARCHED = 20_000
 _MOST_SUBSETS = 1000
 _DAY = 86_400.0
 
 Changes = tuple[tuple[int, float], ...]
+Size = tuple[int, float]
+"""How many values change, and by how much in all."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Alternative:
 
 def journey(model: TreeModel, row: Any) -> Journey:
     tree, values = model.tree_, model.branch_values(row)
-    flow = ValueRouter(tree, values).to_leaves(Flow.at_root(1))
+    flow = Router.for_values(tree, values).to_leaves(Flow.at_root(1))
     leaves = sorted(zip(flow.nodes.tolist(), flow.explicit_weights().tolist(), strict=True), key=lambda leaf: -leaf[1])
     nodes = sorted({node for leaf, _ in leaves for node in tree.ancestry(leaf)})
     tested = dict.fromkeys(int(tree.column[node]) for node in nodes if not tree.is_leaf[node])
@@ -55,67 +57,83 @@ def alternatives(model: TreeModel, row: Any, at_most: int = 3) -> list[Alternati
     A deeper node never needs fewer changes, so a best-first search meets the nearest leaves first. A row with blanks
     is spread over many leaves, and can change class before it is wholly in one: so the parts are predicted too.
     """
-    tree, columns, values = model.tree_, model.columns_, model.encode(row)[:, 0]
-    index = {column.name: j for j, column in enumerate(columns)}
-    blank = np.isnan(discretise(columns, values[:, None])[:, 0])
-    landmarks = {j: _landmarks(model, j) for j in set(tree.column[~tree.is_leaf].tolist())}
-    steps = {j: least_step(columns[j], np.r_[marks, values[j]]) for j, marks in landmarks.items()}
+    fitted, near = model.fitted(), _Surroundings(model.fitted(), model.encode(row)[:, 0])
+    found: list[Alternative] = []
+    waiting: list[tuple[Size, int, Path]] = [((0, 0.0), 0, ())]
+    for _ in range(_MOST_NODES_SEARCHED):
+        to_beat = found[at_most - 1].changes if len(found) >= at_most else None
+        if not waiting or (to_beat and waiting[0][0] >= near.size(to_beat)):
+            break
+        _, node, rule = heapq.heappop(waiting)
+        for child in fitted.tree.children(node):
+            if _can_be_met(longer := narrowed(rule, fitted.edge(child)[1])):
+                heapq.heappush(waiting, (near.least_size(longer), child, longer))
+        if fitted.tree.is_leaf[node] and fitted.verdicts[node] != near.label:
+            parts = near.least_parts(near.changes_for(rule), len(to_beat or fitted.columns))
+            found = _distinct(sorted([*found, *parts], key=lambda other: near.size(other.changes)))
+    return found[:at_most]
 
-    current, verdicts = int(model.judge(row)[0][0]), model.node_classes()
-    labels: dict[Changes, int] = {}
 
-    def predict(trials: list[Changes]) -> list[int]:
-        if new := [trial for trial in trials if trial not in labels]:
-            changed = values[:, None].repeat(len(new), axis=1)
+def _can_be_met(rule: Path) -> bool:
+    one_each = len({condition.column for condition in rule}) == len(rule)
+    return one_each and all(np.less(*interval(condition)) and condition.among != () for condition in rule)
+
+
+class _Surroundings:
+    """An encoded row with the class index `label`, and what the tree makes of changes to it."""
+
+    def __init__(self, fitted: FittedTree, values: Array) -> None:
+        self.fitted, self.columns, self.values = fitted, fitted.columns, values
+        self.index = {column.name: j for j, column in enumerate(self.columns)}
+        self.blank = np.isnan(discretise(self.columns, values[:, None])[:, 0])
+        self.landmarks = {j: _landmarks(fitted, j) for j in set(fitted.tree.column[~fitted.tree.is_leaf].tolist())}
+        self.steps = {j: least_step(self.columns[j], np.r_[marks, values[j]]) for j, marks in self.landmarks.items()}
+        self._labels: dict[Changes, int] = {}
+        (self.label,) = self._predict([()])
+
+    def _predict(self, trials: list[Changes]) -> list[int]:
+        if new := [trial for trial in trials if trial not in self._labels]:
+            changed = self.values[:, None].repeat(len(new), axis=1)
             for position, trial in enumerate(new):
                 for j, value in trial:
                     changed[j, position] = value
-            probabilities = leaf_probabilities(tree, discretise(columns, changed))
-            labels.update(zip(new, decide(probabilities, model.threshold).tolist(), strict=True))
-        return [labels[trial] for trial in trials]
+            self._labels.update(zip(new, self.fitted.judge(changed)[0].tolist(), strict=True))
+        return [self._labels[trial] for trial in trials]
 
-    def least_parts(changes: dict[int, float], most: int) -> list[Alternative]:
+    def changes_for(self, rule: Path) -> dict[int, float]:
+        """The least that takes the row wholly into a rule."""
+        conditions = {self.index[condition.column]: condition for condition in rule}
+        nearest = {
+            j: _nearest(self.columns[j], condition, self.values[j], self.steps[j])
+            for j, condition in conditions.items()
+            if not (self.blank[j] and condition.or_missing)
+        }
+        return {j: value for j, value in nearest.items() if value != self.values[j]}
+
+    def least_parts(self, changes: dict[int, float], most: int) -> list[Alternative]:
         """The subsets with the fewest changes, up to `most`, that give another class."""
         for n in range(1, min(len(changes), most) + 1):
             if math.comb(len(changes), n) > _MOST_SUBSETS:
                 break
             trials = list(itertools.combinations(changes.items(), n))
-            parts = [Alternative(dict(trial), label) for trial, label in zip(trials, predict(trials), strict=True)]
-            if enough := [part for part in parts if part.label != current]:
+            parts = map(Alternative, map(dict, trials), self._predict(trials))
+            if enough := [part for part in parts if part.label != self.label]:
                 return enough
         return []
 
-    def changes_for(rule: Path) -> dict[int, float]:
-        nearest = {(j := index[c.column]): _nearest(columns[j], c, values[j], steps[j]) for c in rule}
-        return {j: value for j, value in nearest.items() if value != values[j]}
+    def size(self, changes: dict[int, float]) -> Size:
+        return len(changes), sum(map(self._distance, changes, changes.values()))
 
-    def size(changes: dict[int, float]) -> tuple[int, float]:
+    def least_size(self, rule: Path) -> Size:
+        """Blanks may not need filling, so they do not count."""
+        return self.size({j: value for j, value in self.changes_for(rule).items() if not self.blank[j]})
+
+    def _distance(self, j: int, value: float) -> float:
         """A number's change is measured against the spread of the tree's thresholds on it."""
-        return len(changes), sum(
-            1.0 if columns[j].kind == "category" or blank[j]
-            else abs(value - values[j]) / (np.ptp(landmarks[j]) + abs(value - values[j]) + steps[j])
-            for j, value in changes.items()
-        )  # fmt: skip
-
-    def without_blanks(changes: dict[int, float]) -> dict[int, float]:
-        return {j: value for j, value in changes.items() if not blank[j]}
-
-    found: list[Alternative] = []
-    waiting: list[tuple[tuple[int, float], int, Path]] = [((0, 0.0), 0, ())]
-    for _ in range(_MOST_NODES_SEARCHED):
-        if not waiting or (len(found) >= at_most and waiting[0][0] >= size(found[at_most - 1].changes)):
-            break
-        _, node, rule = heapq.heappop(waiting)
-        for child in tree.children(node):
-            condition = condition_at(tree, columns, child)
-            longer = narrowed(rule, condition)
-            if len({c.column for c in longer}) == len(longer) and all(np.less(*interval(c)) for c in longer):
-                heapq.heappush(waiting, (size(without_blanks(changes_for(longer))), child, longer))
-        if tree.is_leaf[node] and verdicts[node] != current:
-            most = len(found[at_most - 1].changes) if len(found) >= at_most else len(columns)
-            if parts := least_parts(changes_for(rule), most):
-                found = _distinct(sorted([*found, *parts], key=lambda other: size(other.changes)))
-    return found[:at_most]
+        if self.columns[j].kind == "category" or self.blank[j]:
+            return 1.0
+        gap = abs(value - self.values[j])
+        return float(gap / (np.ptp(self.landmarks[j]) + gap + self.steps[j]))
 
 
 def _distinct(ranked: list[Alternative]) -> list[Alternative]:
@@ -127,8 +145,8 @@ def _distinct(ranked: list[Alternative]) -> list[Alternative]:
     return kept
 
 
-def _landmarks(model: TreeModel, j: int) -> Array:
-    column, tree = model.columns_[j], model.tree_
+def _landmarks(fitted: FittedTree, j: int) -> Array:
+    column, tree = fitted.columns[j], fitted.tree
     return (
         tree.threshold[tree.column == j] if column.has_thresholds else np.array(column.cuts or column.levels or [0.0])
     )
@@ -146,6 +164,9 @@ def _nearest(column: Column, condition: Condition, value: float, step: float) ->
     """The value nearest to `value` that meets the condition."""
     if condition.equals is not None:
         return column.categories.index(condition.equals) if isinstance(condition.equals, str) else condition.equals
+    if condition.among is not None:
+        codes = [column.categories.index(category) for category in condition.among]
+        return value if value in codes else codes[0]
     low, high = interval(condition)
     if low < value <= high:
         return value

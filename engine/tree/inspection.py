@@ -6,16 +6,19 @@ import numpy as np
 
 from engine.arrays import Array, ratio
 from engine.encoding import Column
-from engine.impurity import Partition, entropy_of, gini_of
-from engine.tree.choosing import AVERAGE_SLACK, EPSILON, Candidates, Contest, least_side
+from engine.impurity import Partition
 from engine.tree.counting import level_batches
-from engine.tree.growing import Examples
+from engine.tree.examples import Examples
 from engine.tree.models import TreeModel
+from engine.tree.node_tests import NodeTest
 from engine.tree.paths import Path, branch_condition, path_to, rule_of
-from engine.tree.pruning import PRUNING_SLACK, Fate
+from engine.tree.pessimistic import PRUNING_SLACK
+from engine.tree.pruning import Fate
 from engine.tree.routing import Flow
+from engine.tree.scoring import EPSILON, Candidates
+from engine.tree.split_rules import Contest
 from engine.tree.structure import Tree
-from engine.wording import show_rule, show_value, show_weight
+from engine.wording import show_rule, show_test, show_weight
 
 _OVERRULED = "best, but overruled by hand"
 
@@ -25,8 +28,8 @@ class Candidate:
     """A column's best test at a node, or one set by hand. `gain` is net of `penalty`; `verdict` says how it fared."""
 
     column: Column
-    possible: bool
-    threshold: float | None
+    test: NodeTest | None
+    """None if the column has no test that leaves enough rows in two branches."""
     gain: float
     penalty: float
     n_positions: int
@@ -34,9 +37,21 @@ class Candidate:
     gain_ratio: float
     verdict: str
 
+    @property
+    def possible(self) -> bool:
+        return self.test is not None
+
+    @property
+    def threshold(self) -> float | None:
+        return self.test.threshold if self.test else None
+
+    @property
+    def name(self) -> str:
+        return show_test(self.column, self.test)
+
 
 @dataclass(frozen=True)
-class Split:
+class Division:
     """A test with the rows that it was chosen on."""
 
     column: Column
@@ -53,16 +68,8 @@ class NodeReport:
     """
 
     candidates: list[Candidate]
-    split: Split | None
+    split: Division | None
     story: list[str]
-
-
-def show_test(column: Column, threshold: float | None) -> str:
-    return (
-        column.name
-        if threshold is None or threshold != threshold
-        else f"{column.name} <= {show_value(column, threshold)}"
-    )
 
 
 class Inspector:
@@ -102,32 +109,35 @@ class Inspector:
             candidates = self._candidates(scores, contest, flow, unused)
         split = None
         if not grown.is_leaf[origin]:
-            j, threshold = int(grown.column[origin]), float(grown.threshold[origin])
-            split = self._split(j, threshold, flow, candidates[j])
-            is_columns_best = not by_hand or self._divide_alike(j, threshold, candidates[j].threshold, flow)
+            test = grown.test_at(origin)
+            split = self._division(test, flow, candidates[test.column])
+            is_columns_best = not by_hand or self._divide_alike(test, split.scored.test, flow)
             if is_columns_best:
-                del candidates[j]
+                del candidates[test.column]
             if by_hand:
                 is_best = is_columns_best and split.scored.verdict == _OVERRULED
                 verdict = "set by hand" if node in self.model.edited_nodes() else "kept for an edit below"
-                split = self._rescored(split, threshold, f"{verdict}, and also the best" if is_best else verdict)
+                split = self._rescored(split, test, f"{verdict}, and also the best" if is_best else verdict)
         story = self._raising(node, stage, slot) + self._outcome(node, stage, slot, split)
         rivals = sorted(candidates, key=lambda c: (c.verdict != _OVERRULED, not c.possible, -self._merit(c)))
         return NodeReport([split.scored, *rivals] if split else rivals, split, story)
 
-    def _divide_alike(self, j: int, threshold: float, other: float | None, flow: Flow) -> bool:
-        """Whether two tests on a column are one to these rows. A column without a best threshold has no second test."""
-        values = self.examples.values[j, flow.rows]
-        return other is None or np.array_equal(values > threshold, values > other)
+    def _branches(self, test: NodeTest, flow: Flow) -> Array:
+        """The branch of each row; negative where it is spread over all."""
+        values, which = np.unique(self.examples.values[test.column, flow.rows], return_inverse=True)
+        return np.array([-1 if (branch := test.branch(value)) is None else branch for value in values.tolist()])[which]
 
-    def _rescored(self, split: Split, threshold: float, verdict: str) -> Split:
+    def _divide_alike(self, test: NodeTest, other: NodeTest | None, flow: Flow) -> bool:
+        """Whether two tests on a column are one to these rows. A column without a best test has no second one."""
+        return other is None or np.array_equal(self._branches(test, flow), self._branches(other, flow))
+
+    def _rescored(self, split: Division, test: NodeTest, verdict: str) -> Division:
         """Score a test that the grower did not choose. It pays its column's penalty, to compare with its rivals."""
         partition = split.partition
-        gain = partition.decrease(gini_of if self.rules.criterion == "gini" else entropy_of) - split.scored.penalty
+        gain = partition.decrease(self.rules.impurity.of) - split.scored.penalty
         scored = replace(
             split.scored,
-            possible=True,
-            threshold=None if np.isnan(threshold) else threshold,
+            test=test,
             gain=gain,
             split_information=partition.split_information,
             gain_ratio=float(ratio(gain, partition.split_information)),
@@ -136,56 +146,41 @@ class Inspector:
         return replace(split, scored=scored)
 
     def _merit(self, candidate: Candidate) -> float:
-        return candidate.gain if self.rules.criterion in ("gain", "gini") else candidate.gain_ratio
+        return candidate.gain_ratio if self.rules.by_ratio else candidate.gain
 
-    def _split(self, j: int, threshold: float, flow: Flow, scored: Candidate) -> Split:
-        column, values = self.examples.columns[j], self.examples.values[j, flow.rows]
-        branches = np.where(np.isnan(values), np.nan, values > threshold) if column.has_thresholds else values
-        shape = self.examples.n_classes, column.n_branches
-        partition = Partition.of(branches, self.examples.labels[flow.rows], shape, flow.weights)
-        return Split(column, tuple(branch_condition(column, threshold, b) for b in range(shape[1])), partition, scored)
+    def _division(self, test: NodeTest, flow: Flow, scored: Candidate) -> Division:
+        column, shape = self.examples.columns[test.column], (self.examples.n_classes, test.n_branches)
+        partition = Partition.of(self._branches(test, flow), self.examples.labels[flow.rows], shape, flow.weights)
+        return Division(column, tuple(branch_condition(column, test, b) for b in range(shape[1])), partition, scored)
 
     def _candidates(self, scores: Candidates, contest: Contest, flow: Flow, unused: str) -> list[Candidate]:
-        columns, here, winner = self.examples.columns, scores.at(0), int(contest.winner[0])
-        possible = np.flatnonzero(here.possible)
-        thresholds = np.full(len(columns), np.nan)
-        thresholds[possible] = self.chooser.thresholds(possible, here.below[possible], here.above[possible])
-        merit_name = {"gain": "gain", "gini": "Gini decrease"}.get(self.rules.criterion, "gain ratio")
+        winner, ratios, possible = int(contest.winner[0]), scores.gain_ratio, np.flatnonzero(scores.possible[0])
+        tests = self.chooser.tests(scores, np.zeros_like(possible), possible)
+        self.chooser.place_thresholds(tests, np.arange(len(possible)), scores.above[0, possible])
+        best = {j: tests.test_at(place) for place, j in enumerate(possible.tolist())}
 
         def verdict(j: int) -> str:
-            if not here.possible[j]:
+            if j not in best:
                 return self._why_impossible(j, flow)
             if j == winner:
                 return unused or "chosen"
-            if not contest.entered[0, j] and here.gain[j] + here.penalty[j] > EPSILON:
-                return f"the threshold penalty ({here.penalty[j]:.3f}) takes all its gain"
-            if here.gain[j] <= self.rules.tolerance:
-                return "no gain"
-            if contest.qualified[0, j]:
-                tied = contest.merit[0, winner] - contest.merit[0, j] <= self.rules.tolerance
-                return "a tie, which the earlier column wins" if tied else f"lower {merit_name}"
-            if self.rules.criterion != "c45":
-                return f"gain not above the minimum of {self.rules.min_gain:g}"
-            average = contest.average_gain[0]
-            if here.gain[j] >= average - AVERAGE_SLACK:
-                return "too many categories for so few rows"
-            penalised = here.gain[j] + here.penalty[j] >= average - AVERAGE_SLACK
-            return f"below average gain ({average:.3f})" + (", after the threshold penalty" if penalised else "")
+            if not contest.qualified[0, j]:
+                return self.rules.why_unqualified(scores, self.chooser.shape, j)
+            tied = contest.merit[0, winner] - contest.merit[0, j] <= self.rules.tolerance
+            return "a tie, which the earlier column wins" if tied else f"lower {self.rules.merit_name}"
 
-        ratios = here.gain_ratio
         return [
             Candidate(
                 column,
-                bool(here.possible[j]),
-                None if np.isnan(thresholds[j]) else float(thresholds[j]),
-                float(here.gain[j]),
-                float(here.penalty[j]),
-                int(here.n_positions[j]),
-                float(here.split_information[j]),
-                float(ratios[j]),
+                best.get(j),
+                float(scores.gain[0, j]),
+                float(scores.penalty[0, j]),
+                int(scores.n_positions[0, j]),
+                float(scores.split_information[0, j]),
+                float(ratios[0, j]),
                 verdict(j),
             )
-            for j, column in enumerate(columns)
+            for j, column in enumerate(self.examples.columns)
         ]
 
     def _why_impossible(self, j: int, flow: Flow) -> str:
@@ -193,9 +188,9 @@ class Inspector:
         known = ~np.isnan(values)
         if not known.any() or values[known].min() == values[known].max():
             return "only one value here" if known.any() else "always missing here"
-        if not self.chooser.numeric[j]:
+        if not self.chooser.shape.numeric[j]:
             return f"too few rows: two branches need {self.rules.min_leaf:g} each"
-        side = least_side(flow.explicit_weights()[known].sum(), self.examples.n_classes, self.rules.min_leaf)
+        side = self.rules.least_side(flow.explicit_weights()[known].sum(), self.examples.n_classes)
         return f"too few rows: each side needs {show_weight(float(side))}"
 
     def _raising(self, node: int, stage: int, slot: int) -> list[str]:
@@ -217,7 +212,7 @@ class Inspector:
             )
         return story
 
-    def _outcome(self, node: int, stage: int, slot: int, split: Split | None) -> list[str]:
+    def _outcome(self, node: int, stage: int, slot: int, split: Division | None) -> list[str]:
         pruning = self.history.stages[stage].pruning
         grown, origin = pruning.grown, int(pruning.origin[slot])
         as_leaf, as_subtree, as_branch = pruning.estimates[slot]
@@ -265,10 +260,8 @@ class Inspector:
             )
         if rules.is_too_deep(depth):
             return f"Growth stopped at the depth limit of {rules.max_depth}."
-        if rules.criterion == "c45":
-            return "Growth stopped because no column has a test with enough rows in its branches and a gain left over."
-        return f"Growth stopped because no column gains more than {rules.min_gain:g}."
+        return f"Growth stopped because {rules.why_none_qualified()}."
 
 
 def _test_at(tree: Tree, examples: Examples, node: int) -> str:
-    return show_test(examples.columns[tree.column[node]], float(tree.threshold[node]))
+    return show_test(examples.columns[tree.column[node]], tree.test_at(node))

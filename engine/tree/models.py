@@ -1,4 +1,4 @@
-"""ID3 and C4.5 as estimators."""
+"""What every tree estimator shares: fitting, predicting, edits and exports."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,18 +9,21 @@ import numpy as np
 
 from engine.arrays import Array, ratio
 from engine.cuts import MAX_CUTS, SortedColumn
-from engine.encoding import Column, Recipe, discretise
-from engine.estimator import Classifier, Training, check_choice, check_number, decide
+from engine.encoding import Column, discretise
+from engine.estimator import Classifier, Training, check_choice, check_number
 from engine.export.python_code import to_python
-from engine.export.sql import to_sql
+from engine.export.sql import DIALECTS, to_sql
 from engine.export.text import to_nested_json, to_rules, to_text
 from engine.impurity import total_entropy
-from engine.tree.choosing import Rules
-from engine.tree.growing import Examples, LevelProgress, LocalSource, grow
-from engine.tree.paths import Path, follow, path_to
-from engine.tree.pruning import Pruning, collapse, merge_agreeing, prune
-from engine.tree.routing import Flow, leaf_probabilities
-from engine.tree.steering import Edit, History, Stage, steer
+from engine.model_file.saved import SavedRows, SavedTree
+from engine.tree.edits import History, Stage, steer
+from engine.tree.examples import Examples, LocalSource
+from engine.tree.fitted import FittedTree
+from engine.tree.growing import LevelProgress, grow
+from engine.tree.paths import Edit, Path, follow, path_to
+from engine.tree.pruning import Pruner, Pruning
+from engine.tree.routing import Flow
+from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
 
 ColumnCuts = int | Iterable[float] | None
@@ -44,15 +47,16 @@ class TreeModel(Classifier):
     cuts: CutsOption
     cut_criterion: str
     edits: Sequence[Edit]
+    max_cells: int
     tree_: Tree
     inactive_edits_: list[Edit]
     history_: History | None
     """None for a model that was loaded from a file."""
 
-    def rules(self) -> Rules:
+    def rules(self) -> SplitRules:
         raise NotImplementedError
 
-    def cut_back(self, pruning: Pruning, rows: tuple[Examples, Flow] | None) -> None:
+    def pruner(self) -> Pruner:
         raise NotImplementedError
 
     def check_settings(self) -> None:
@@ -84,15 +88,10 @@ class TreeModel(Classifier):
     def finish(self, growth: Growth) -> Self:
         """Prune and edit a tree that was grown with this model's other options."""
         growth.training.describe_to(self)
-        examples = growth.examples
-
-        def cut_back(pruning: Pruning, rows: Flow) -> None:
-            self.cut_back(pruning, (examples, rows))
-
-        pruning = Pruning.start(growth.tree)
-        cut_back(pruning, growth.rows)
-        history, self.inactive_edits_ = steer(History.of(Stage(pruning)), self.edits, examples, self.rules(), cut_back)
-        self.history_, self.tree_ = history, history.tree
+        pruning, pruner = Pruning.start(growth.tree), self.pruner()
+        pruner.cut_back(pruning, (growth.examples, growth.rows))
+        history, inactive = steer(History.of(Stage(pruning)), self.edits, growth.examples, self.rules(), pruner)
+        self.adopt_tree(history.tree, history, inactive)
         return self
 
     def wanted_cuts(self, columns: Sequence[Column]) -> list[ColumnCuts]:
@@ -110,7 +109,7 @@ class TreeModel(Classifier):
 
     def needs_values(self, column: Column, wanted: ColumnCuts) -> bool:
         """Whether the column becomes bins or levels, and not thresholds."""
-        return column.kind != "category" and (wanted is not None or self.rules().criterion != "c45")
+        return column.kind != "category" and (wanted is not None or not self.rules().has_thresholds)
 
     def with_cuts(self, column: Column, wanted: Any, ordered: SortedColumn) -> Column:
         if wanted is None:
@@ -127,9 +126,25 @@ class TreeModel(Classifier):
         return discretise(self.columns_, values)
 
     def judge(self, X: Any) -> tuple[Array, Array]:
-        values = self.branch_values(X)
-        probabilities = leaf_probabilities(self.tree_, values)
-        return decide(probabilities, self.threshold), probabilities
+        return self.fitted().judge(self.encode(X))
+
+    def fitted(self) -> FittedTree:
+        self.check_fitted()
+        return FittedTree(self.tree_, self.columns_, self.classes_, self.threshold)
+
+    def contents(self) -> tuple[Mapping[str, Any], SavedTree]:
+        """Of options changed since `fit`, only the threshold has any effect."""
+        options: dict[str, Any] = self._options_when_fitted | {"threshold": self.threshold}
+        return options, SavedTree(self.fitted(), options["edits"], self.inactive_edits_)
+
+    def restore(self, body: SavedTree | SavedRows) -> None:
+        assert isinstance(body, SavedTree)
+        self.edits = body.edits
+        self.adopt_tree(body.fitted.tree, inactive_edits=body.inactive_edits)
+
+    def adopt_tree(self, tree: Tree, history: History | None = None, inactive_edits: Sequence[Edit] = ()) -> None:
+        self.tree_, self.history_, self.inactive_edits_ = tree, history, list(inactive_edits)
+        self._options_when_fitted = self.get_params()
 
     @property
     def n_leaves_(self) -> int:
@@ -155,7 +170,7 @@ class TreeModel(Classifier):
 
     def node_classes(self) -> Array:
         """The class index that each node gives, or would give as a leaf."""
-        return decide(self.tree_.probabilities, self.threshold)
+        return self.fitted().verdicts
 
     def path_to(self, node: int) -> Path:
         return path_to(self.tree_, self.columns_, node)
@@ -189,141 +204,24 @@ class TreeModel(Classifier):
 
     def to_text(self) -> str:
         """The tree as Weka's J48 lays it out."""
-        self.check_fitted()
-        return to_text(self)
+        return to_text(self.fitted())
 
     def to_rules(self) -> str:
         """One line for each leaf that has rows: its conditions, class, support and confidence."""
-        self.check_fitted()
-        return to_rules(self)
+        return to_rules(self.fitted())
 
     def to_nested_json(self) -> str:
         """The tutorials' form, `{column: {branch: subtree or class}}`. It cannot be loaded again."""
-        self.check_fitted()
-        return to_nested_json(self)
+        return to_nested_json(self.fitted())
 
     def to_python(self) -> str:
         """A module, needing only the standard library, that defines `predict(row: dict)`."""
-        self.check_fitted()
-        return to_python(self)
+        return to_python(self.fitted())
 
     def to_sql(self, table: str, dialect: str | None = None) -> str:
         """One SELECT that returns every column of `table` (or `schema.table`), and `prediction`.
 
         `dialect` is "sqlite", "duckdb", "postgresql", "mysql" or "spark". Without one, the query runs on the first two.
         """
-        self.check_fitted()
-        return to_sql(self, table, dialect)
-
-
-class C45(TreeModel):
-    """Quinlan's C4.5, release 8, as Weka's J48 behaves.
-
-    Args:
-        confidence: Lower prunes harder; up to 0.5.
-        min_leaf: The rows that at least two branches of a test must have.
-        prune: Whether to prune. Splits that lower no training error are collapsed either way.
-        subtree_raising: Whether pruning may replace a node by its heaviest branch.
-        max_depth: The most tests on any path.
-        cuts: None for C4.5's own thresholds, a number of optimal cuts for every numeric column, or a
-            mapping that gives columns a number or fixed points.
-        cut_criterion: "gini" or "entropy", for cuts given as a number.
-        edits: Splits and leaves set by hand.
-        threshold: For two classes, predict the second when its probability exceeds this.
-        recipes: How columns were renamed or merged, so that raw rows still predict.
-
-    >>> C45().fit([[1], [2], [3], [7], [8], [9]], list("aaabbb")).predict([[2.5], [8.5]]).tolist()
-    ['a', 'b']
-    """
-
-    def __init__(
-        self,
-        confidence: float = 0.25,
-        min_leaf: float = 2,
-        prune: bool = True,
-        subtree_raising: bool = True,
-        max_depth: int | None = None,
-        cuts: CutsOption = None,
-        *,
-        cut_criterion: str = "gini",
-        edits: Sequence[Edit] = (),
-        threshold: float | None = None,
-        recipes: Mapping[str, Recipe] | None = None,
-    ) -> None:
-        self.confidence = confidence
-        self.min_leaf = min_leaf
-        self.prune = prune
-        self.subtree_raising = subtree_raising
-        self.max_depth = max_depth
-        self.cuts = cuts
-        self.cut_criterion = cut_criterion
-        self.edits = edits
-        self.threshold = threshold
-        self.recipes = recipes
-
-    def check_settings(self) -> None:
-        super().check_settings()
-        check_number("confidence", self.confidence, 1e-12, 0.5)
-        check_number("min_leaf", self.min_leaf, 1)
-        check_choice("prune", self.prune, (True, False))
-        check_choice("subtree_raising", self.subtree_raising, (True, False))
-
-    def rules(self) -> Rules:
-        return Rules("c45", min_leaf=self.min_leaf, max_depth=self.max_depth)
-
-    def cut_back(self, pruning: Pruning, rows: tuple[Examples, Flow] | None) -> None:
-        collapse(pruning)
-        if self.prune:
-            prune(pruning, self.confidence, rows if self.subtree_raising else None)
-
-
-class ID3(TreeModel):
-    """Quinlan's ID3: one branch for each category or bin, and no pruning.
-
-    Args:
-        criterion: "gain", "gain_ratio" or "gini".
-        min_gain: A test must gain more than this: bits, or Gini decrease under "gini".
-        cuts: As for `C45`, but None branches on each distinct number.
-        merge: Whether a split whose leaves all give one class becomes a leaf.
-
-    The other options are those of `C45`.
-
-    >>> ID3().fit({"sky": ["sun", "sun", "rain"]}, ["out", "out", "in"]).n_leaves_
-    2
-    """
-
-    def __init__(
-        self,
-        criterion: str = "gain",
-        min_gain: float = 0.0,
-        max_depth: int | None = None,
-        cuts: CutsOption = 2,
-        merge: bool = True,
-        *,
-        cut_criterion: str = "gini",
-        edits: Sequence[Edit] = (),
-        threshold: float | None = None,
-        recipes: Mapping[str, Recipe] | None = None,
-    ) -> None:
-        self.criterion = criterion
-        self.min_gain = min_gain
-        self.max_depth = max_depth
-        self.cuts = cuts
-        self.merge = merge
-        self.cut_criterion = cut_criterion
-        self.edits = edits
-        self.threshold = threshold
-        self.recipes = recipes
-
-    def check_settings(self) -> None:
-        super().check_settings()
-        check_choice("criterion", self.criterion, ("gain", "gain_ratio", "gini"))
-        check_number("min_gain", self.min_gain, 0)
-        check_choice("merge", self.merge, (True, False))
-
-    def rules(self) -> Rules:
-        return Rules(self.criterion, min_gain=self.min_gain, max_depth=self.max_depth)
-
-    def cut_back(self, pruning: Pruning, rows: tuple[Examples, Flow] | None) -> None:
-        if self.merge:
-            merge_agreeing(pruning)
+        check_choice("dialect", dialect, (*DIALECTS, None))
+        return to_sql(self.fitted(), table, dialect)

@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.encoding import Column
+from engine.tree.node_tests import NodeTest
 from engine.tree.structure import Tree
 
 
 @dataclass(frozen=True)
 class Condition:
-    """One branch of a test: the column `equals` a category or a number, or lies in `above < x <= up_to`."""
+    """One branch of a test: the column `equals` a category or a number, or lies in `above < x <= up_to`.
+
+    Where categories are grouped, it is `among` several. With `or_missing`, a blank takes this branch too.
+    """
 
     column: str
     equals: str | float | None = None
     above: float | None = None
     up_to: float | None = None
+    among: tuple[str, ...] | None = None
+    or_missing: bool = False
 
     @property
     def threshold(self) -> float | None:
@@ -25,19 +31,42 @@ class Condition:
 Path = tuple[Condition, ...]
 
 
-def branch_condition(column: Column, threshold: float, branch: int) -> Condition:
-    if column.kind == "category":
-        return Condition(column.name, equals=column.categories[branch])
-    if column.levels is not None:
-        return Condition(column.name, equals=column.levels[branch])
-    edges = (None, *((float(threshold),) if column.cuts is None else column.cuts), None)
-    return Condition(column.name, above=edges[branch], up_to=edges[branch + 1])
+@dataclass(frozen=True)
+class Edit:
+    """Split the node at `path` on `column` (at `threshold`, if it has thresholds); without a column, make it a leaf."""
+
+    path: Path = ()
+    column: str | None = None
+    threshold: float | None = None
+
+    def test_on(self, column: Column, position: int = 0) -> NodeTest:
+        return NodeTest(position, column.n_branches, self.threshold if column.has_thresholds else None)
+
+
+def branch_condition(column: Column, test: NodeTest, branch: int) -> Condition:
+    """What the rows that take `branch` have in common."""
+    if test.threshold is not None:
+        condition = bin_condition(column.name, (test.threshold,), branch)
+    elif test.groups is not None:
+        among = tuple(name for name, taken in zip(column.categories, test.groups, strict=True) if taken == branch)
+        condition = Condition(column.name, among=among)
+    elif column.cuts is not None:
+        condition = bin_condition(column.name, column.cuts, branch)
+    else:
+        values: Sequence[str | float] = column.categories or column.levels or ()
+        condition = Condition(column.name, equals=values[branch])
+    return replace(condition, or_missing=True) if test.blank == branch else condition
+
+
+def bin_condition(name: str, cuts: Sequence[float], index: int) -> Condition:
+    edges = (None, *cuts, None)
+    return Condition(name, above=edges[index], up_to=edges[index + 1])
 
 
 def condition_at(tree: Tree, columns: Sequence[Column], node: int) -> Condition:
     """The condition on the edge into `node`."""
     parent = tree.parent[node]
-    return branch_condition(columns[tree.column[parent]], tree.threshold[parent], node - tree.first_child[parent])
+    return branch_condition(columns[tree.column[parent]], tree.test_at(parent), node - tree.first_child[parent])
 
 
 def path_to(tree: Tree, columns: Sequence[Column], node: int) -> Path:
@@ -65,11 +94,17 @@ def narrowed(rule: Path, condition: Condition) -> Path:
     """Add a condition to a rule, merging it into an earlier one on the same column."""
     for position, earlier in enumerate(rule):
         if earlier.column == condition.column and earlier.equals == condition.equals:
-            above = max((c.above for c in (earlier, condition) if c.above is not None), default=None)
-            up_to = min((c.up_to for c in (earlier, condition) if c.up_to is not None), default=None)
-            merged = Condition(condition.column, condition.equals, above, up_to)
-            return (*rule[:position], merged, *rule[position + 1 :])
+            return (*rule[:position], _both(earlier, condition), *rule[position + 1 :])
     return (*rule, condition)
+
+
+def _both(first: Condition, second: Condition) -> Condition:
+    above = max((c.above for c in (first, second) if c.above is not None), default=None)
+    up_to = min((c.up_to for c in (first, second) if c.up_to is not None), default=None)
+    among = first.among if second.among is None else second.among
+    if first.among is not None and second.among is not None:
+        among = tuple(filter(set(second.among).__contains__, first.among))
+    return Condition(first.column, first.equals, above, up_to, among, first.or_missing and second.or_missing)
 
 
 def rule_of(path: Path) -> Path:
@@ -80,19 +115,10 @@ def rule_of(path: Path) -> Path:
     return rule
 
 
-def depth_first(tree: Tree) -> list[int]:
-    """Every node, in the order in which a tree is read."""
-    order, stack = [], [0]
-    while stack:
-        order.append(node := stack.pop())
-        stack.extend(reversed(tree.children(node)))
-    return order
-
-
 def leaf_rules(tree: Tree, columns: Sequence[Column]) -> dict[int, Path]:
     """Each leaf's rule, in reading order."""
     rules: dict[int, Path] = {0: ()}
-    for node in depth_first(tree)[1:]:
+    for node in tree.depth_first[1:]:
         rules[node] = narrowed(rules[tree.parent[node]], condition_at(tree, columns, node))
     return {node: rule for node, rule in rules.items() if tree.is_leaf[node]}
 

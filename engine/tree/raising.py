@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Array, gather, ranges, run_starts
-from engine.tree.growing import Examples
+from engine.tree.examples import Examples
 from engine.tree.routing import Flow
 from engine.tree.structure import Tree
 
@@ -22,7 +22,7 @@ class Raiser:
     def __init__(self, grown: Tree, tree: Tree, examples: Examples, estimate: Callable[[Array], Array]) -> None:
         self.tree, self.examples, self.estimate = tree, examples, estimate
         self.router = examples.router(tree)
-        self.place, self.end = grown.depth_first
+        self.place, self.end = grown.places
 
     def hold(self, flow: Flow) -> None:
         """Take the training rows to their leaves and keep them there. This comes first."""

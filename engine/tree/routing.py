@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, gather, map_threads, ranges, ratio, slices
+from engine.tree.node_tests import EACH_VALUE, GROUPS, SPREAD, THRESHOLD
 from engine.tree.structure import Tree
 
 _CHUNK_ROWS = 1 << 15
 _STEPS_BETWEEN_SWEEPS = 3
-_RANK_BITS = 32
 
 
 @dataclass(slots=True)
@@ -61,29 +61,61 @@ class Flow:
 
 
 class Router:
-    """A tree's tests laid over a (columns, rows) matrix.
+    """A tree's tests laid over a (columns, rows) matrix: `NodeTest.branch` for many rows at once.
 
-    `shares` says how each child shares in a missing value. Without it, shares follow the rows being
-    routed, as in training. A leaf leads to itself, so rows can run on without being checked at each step.
+    The matrix holds values, with NaN for missing, or ranks, with each column's rank for missing in `blanks`; the
+    tree's thresholds are then ranks too. `shares` says how each child shares in a missing value. Without it,
+    shares follow the rows being routed, as in training. A leaf leads to itself, so rows can run on without being
+    checked at each step.
     """
 
-    def __init__(self, tree: Tree, matrix: Array, *, has_missing: bool, shares: Array | None) -> None:
+    def __init__(
+        self, tree: Tree, matrix: Array, *, has_missing: bool, blanks: Array | None = None, shares: Array | None = None
+    ) -> None:
         self.tree, self.has_missing, self.shares = tree, has_missing, shares
         by_row = matrix.flags.f_contiguous and not matrix.flags.c_contiguous
         self.cells = matrix.ravel("F" if by_row else "C")
         self.row_stride: int = len(matrix) if by_row else 1
-        self.column_stride: int = 1 if by_row else matrix.shape[1]
         self.is_leaf = tree.n_children == 0
-        self.offset = np.maximum(tree.column, 0) * self.column_stride
+        self.offset = np.maximum(tree.column, 0) * (1 if by_row else matrix.shape[1])
+        self.blank_rank = None if blanks is None else blanks[tree.column]
+        self.never = np.inf if blanks is None else np.iinfo(np.int32).max
+        limit = np.where(tree.form == THRESHOLD, tree.threshold, self.never)
+        self.limit = limit if blanks is None else limit.astype(np.int32)
+        self.by_value = (tree.form >= EACH_VALUE).astype(np.int32)
+        self.any_by_value = bool(self.by_value.any())
+        self.any_blank_side = has_missing and bool((tree.blank != SPREAD).any())
         self.first = np.where(self.is_leaf, np.arange(len(tree)), tree.first_child)
-        self.multiway = np.isnan(tree.threshold) & ~self.is_leaf
-        self.any_multiway = bool(self.multiway.any())
+        self.table = self._table_of_groups() if self.any_by_value else None
+
+    @classmethod
+    def for_values(cls, tree: Tree, values: Array) -> "Router":
+        """For new rows, with the shares that the tree learned."""
+        return cls(tree, values, has_missing=bool(np.isnan(values).any()), shares=tree.share)
+
+    def _table_of_groups(self) -> Array | None:
+        """A node with groups leads past the tree's own nodes, to a stretch that has the child of each value."""
+        if not len(nodes := (self.tree.form == GROUPS).nonzero()[0]):
+            return None
+        groups = self.tree.groups[nodes].tolist()
+        sizes = np.fromiter(map(len, groups), np.intp)
+        children = self.first[nodes].repeat(sizes) + np.frombuffer(b"".join(groups), np.uint8)
+        self.first[nodes] = len(self.tree) + sizes.cumsum() - sizes
+        return np.concatenate([np.arange(len(self.tree)), children])
 
     def _children(self, nodes: Array, cells: Array) -> Array:
-        raise NotImplementedError
-
-    def _is_missing(self, nodes: Array, cells: Array) -> Array:
-        raise NotImplementedError
+        """Whatever this gives for a missing value is replaced afterwards."""
+        children = gather(self.first, nodes)
+        children += cells > gather(self.limit, nodes)
+        if self.any_by_value:
+            steps = gather(self.by_value, nodes)
+            if self.blank_rank is None:
+                by_value = steps.nonzero()[0]
+                children[by_value] += np.fmax(cells[by_value], 0).astype(np.intp)
+            else:
+                steps *= cells
+                children += steps
+        return children if self.table is None else self.table.take(children, mode="clip")
 
     def step(self, flow: Flow) -> Flow:
         """Move every row down one level."""
@@ -92,16 +124,25 @@ class Router:
         cells = gather(self.cells, index)
         children = self._children(flow.nodes, cells)
         if self.has_missing:
-            missing = self._is_missing(flow.nodes, cells) & ~gather(self.is_leaf, flow.nodes)
+            missing = np.isnan(cells) if self.blank_rank is None else cells == gather(self.blank_rank, flow.nodes)
+            missing &= ~gather(self.is_leaf, flow.nodes)
+            if self.any_blank_side:
+                self._take_blank_sides(flow.nodes, children, missing)
             if missing.any():
                 return self._spread(flow, children, missing)
         return Flow(flow.rows, children, flow.weights)
+
+    def _take_blank_sides(self, nodes: Array, children: Array, missing: Array) -> None:
+        entries = missing.nonzero()[0]
+        entries = entries[self.tree.blank[nodes[entries]] != SPREAD]
+        children[entries] = self.tree.first_child[nodes[entries]] + self.tree.blank[nodes[entries]]
+        missing[entries] = False
 
     def _spread(self, flow: Flow, children: Array, missing: Array) -> Flow:
         lost = flow.where(missing)
         known = flow.moved_to(children).where(~missing)
         sizes = self.tree.n_children[lost.nodes]
-        targets = ranges(self.first[lost.nodes], sizes)
+        targets = ranges(self.tree.first_child[lost.nodes], sizes)
         if self.shares is not None:
             shares = self.shares[targets]
         else:
@@ -132,63 +173,22 @@ class Router:
             flow = flow.where(flow.nodes == next_node)
         return flow
 
-
-class ValueRouter(Router):
-    """For new rows: their values, with NaN for missing, and the shares that the tree learned."""
-
-    def __init__(self, tree: Tree, values: Array) -> None:
-        super().__init__(tree, values, has_missing=bool(np.isnan(values).any()), shares=tree.share)
-
-    def _children(self, nodes: Array, cells: Array) -> Array:
-        children = gather(self.first, nodes)
-        children += cells > gather(self.tree.threshold, nodes)
-        if self.any_multiway and len(multiway := gather(self.multiway, nodes).nonzero()[0]):
-            children[multiway] += np.fmax(cells[multiway], 0).astype(np.intp)
-        return children
-
-    def _is_missing(self, nodes: Array, cells: Array) -> Array:
-        return np.isnan(cells)
-
-
-class RankRouter(Router):
-    """For training rows: their ranks, and a tree whose thresholds are ranks. `blanks` is each column's for missing.
-
-    Every test is then `(rank + bias) >> shift`. A category is simply added to the first child. A threshold
-    keeps that child in the high bits, and carries 1 into it if the rank is too great.
-    """
-
-    def __init__(
-        self, tree: Tree, ranks: Array, blanks: Array, *, has_missing: bool, shares: Array | None = None
-    ) -> None:
-        super().__init__(tree, ranks, has_missing=has_missing, shares=shares)
-        self.blank = blanks[tree.column]
-        self.shift = np.where(self.multiway, 0, _RANK_BITS)
-        to_carry = np.fmax((1 << _RANK_BITS) - 1 - tree.threshold, 0).astype(np.intp)
-        self.bias = (self.first << self.shift) + to_carry
-
-    def _children(self, nodes: Array, cells: Array) -> Array:
-        children = gather(self.bias, nodes)
-        children += cells
-        children >>= gather(self.shift, nodes) if self.any_multiway else _RANK_BITS
-        return children
-
-    def _is_missing(self, nodes: Array, cells: Array) -> Array:
-        return cells == gather(self.blank, nodes)
-
     def make_leaves(self, nodes: Array) -> None:
-        self.is_leaf[nodes], self.bias[nodes], self.shift[nodes] = True, nodes << _RANK_BITS, _RANK_BITS
+        """Follow the tree as it is cut back."""
+        self.is_leaf[nodes], self.first[nodes], self.limit[nodes], self.by_value[nodes] = True, nodes, self.never, 0
 
     def copy_tests(self, nodes: Array, sources: Array) -> None:
-        """`sources` are not leaves."""
-        for array in (self.offset, self.first, self.blank, self.shift, self.bias):
-            array[nodes] = array[sources]
+        """Follow the tree as a branch is raised. `sources` are not leaves."""
+        for array in (self.offset, self.first, self.limit, self.by_value, self.blank_rank):
+            if array is not None:
+                array[nodes] = array[sources]
 
 
 def leaf_probabilities(tree: Tree, values: Array) -> Array:
     """Mix the class shares of the leaves that each row reaches: (rows, classes)."""
     n_rows = values.shape[1]
     result = np.empty((n_rows, tree.counts.shape[1]))
-    router, shares = ValueRouter(tree, values), tree.probabilities
+    router, shares = Router.for_values(tree, values), tree.probabilities
 
     def predict(chunk: slice) -> None:
         rows = np.arange(chunk.start, chunk.stop)

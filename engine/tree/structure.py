@@ -1,46 +1,30 @@
 """The tree: parallel arrays indexed by node."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Array, ranges, ratio
-
-NO_COLUMN = -1
+from engine.tree.node_tests import SPREAD, NodeTests
 
 
 @dataclass(eq=False)
-class Tree:
-    """Node 0 is the root, and a node's children are consecutive.
+class Tree(NodeTests):
+    """Node 0 is the root. Each node owns its test, and its children are consecutive, one for each branch.
 
-    A leaf has no children and `NO_COLUMN`. `threshold` is NaN unless the test is `x <= threshold`
-    (first child) against `x > threshold`; any other test has one child for each category or bin.
     `counts` (nodes, classes) weighs the training rows that reached each node.
 
     Finished trees are in breadth-first order and never change, which the cached properties rely on.
     """
 
-    column: Array
-    threshold: Array
     first_child: Array
-    n_children: Array
     counts: Array
 
     @classmethod
     def of_leaves(cls, counts: Array) -> "Tree":
-        n = len(counts)
-        return cls(np.full(n, NO_COLUMN), np.full(n, np.nan), np.zeros(n, np.intp), np.zeros(n, np.intp), counts)
-
-    def __len__(self) -> int:
-        return len(self.column)
-
-    def arrays(self) -> list[Array]:
-        return [getattr(self, field.name) for field in fields(self)]
-
-    def take(self, nodes: Array) -> "Tree":
-        return Tree(*(array[nodes] for array in self.arrays()))
+        return cls(**vars(NodeTests.none(len(counts))), first_child=np.zeros(len(counts), np.intp), counts=counts)
 
     def copy(self) -> "Tree":
         return Tree(*(array.copy() for array in self.arrays()))
@@ -64,13 +48,17 @@ class Tree:
             yield level
             level = self.children_of(level)
 
-    def make_leaves(self, nodes: Array) -> None:
-        self.column[nodes], self.threshold[nodes], self.n_children[nodes] = NO_COLUMN, np.nan, 0
-
     def copy_tests(self, nodes: Array | int, sources: Array | int) -> None:
         """Give `nodes` the tests and the children of `sources`."""
-        for array in (self.column, self.threshold, self.first_child, self.n_children):
-            array[nodes] = array[sources]
+        self.set_tests(nodes, self, sources)
+        self.first_child[nodes] = self.first_child[sources]
+
+    def with_children(self, nodes: Array, tests: NodeTests) -> "Tree":
+        """A larger tree, in which the leaves `nodes` have `tests` and new children without any counts yet."""
+        grown = self.joined(Tree.of_leaves(np.zeros((int(tests.n_children.sum()), self.counts.shape[1]))))
+        grown.set_tests(nodes, tests)
+        grown.first_child[nodes] = len(self) + tests.n_children.cumsum() - tests.n_children
+        return grown
 
     def compacted(self) -> tuple["Tree", Array]:
         """Drop unreachable nodes and restore the order: (the tree, each node's former index)."""
@@ -121,7 +109,7 @@ class Tree:
         return self.sum_over_leaves(np.ones(len(self), np.intp))
 
     @cached_property
-    def depth_first(self) -> tuple[Array, Array]:
+    def places(self) -> tuple[Array, Array]:
         """(each node's place in depth-first order, the place after its last descendant)"""
         size, place = np.ones(len(self), np.intp), np.zeros(len(self), np.intp)
         for level in self.levels[:0:-1]:
@@ -133,13 +121,28 @@ class Tree:
         return place, place + size
 
     @cached_property
+    def depth_first(self) -> list[int]:
+        """Every node, in the order in which a tree is read."""
+        return self.places[0].argsort().tolist()
+
+    @cached_property
     def weight(self) -> Array:
         return self.counts.sum(axis=1)
 
     @cached_property
     def share(self) -> Array:
-        """Each node's part of its parent's rows, and so of a row whose value is missing there."""
+        """Each node's part of its parent's rows."""
         return ratio(self.weight, self.weight[self.parent])
+
+    @cached_property
+    def blank_share(self) -> Array:
+        """Each node's part of a row whose value is missing at its parent."""
+        side, branch = self.blank[self.parent], np.arange(len(self)) - self.first_child[self.parent]
+        return np.where(side == SPREAD, self.share, side == branch)
+
+    @cached_property
+    def spreads_blanks(self) -> bool:
+        return bool((self.blank[~self.is_leaf] == SPREAD).any())
 
     @cached_property
     def probabilities(self) -> Array:

@@ -56,7 +56,7 @@ def tree_viewer(
         "cards": [list(vars(card).values()) for card in shown],
         "version": hash(
             (
-                *(array.tobytes() for array in tree.arrays()),
+                *(tuple(array) if array.dtype == object else array.tobytes() for array in tree.arrays()),
                 model.threshold,
                 *(c.name for c in model.columns_),
                 *model.classes_,

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession, types
 
-from engine import C45
 from engine.cells import find_columns
 from engine.encoding import Column, Recipe
 from engine.estimator import Classifier, check_number
@@ -90,8 +89,8 @@ def fit(
         chooser = Chooser(model.rules(), columns, source.distinct, int(class_counts.sum()))
         pruning = Pruning.start(grow(source, chooser, progress=progress))
     model.adopt(columns, classes, named=True, target=target)
-    model.cut_back(pruning, None)
-    model.tree_, model.history_, model.inactive_edits_ = pruning.tree.compacted()[0], None, []
+    model.pruner().cut_back(pruning, None)
+    model.adopt_tree(pruning.tree.compacted()[0])
     return model
 
 
@@ -99,7 +98,7 @@ def _check(model: Any, dataframe: DataFrame, target: str) -> None:
     if not isinstance(model, TreeModel):
         raise Problem(f"Only ID3 and C45 can be fitted on Spark, not {type(model).__name__}.")
     model.check_settings()
-    if isinstance(model, C45) and model.prune and model.subtree_raising:
+    if model.pruner().needs_rows:
         raise Problem("Subtree raising is not available on Spark. Pass C45(subtree_raising=False).")
     if model.edits:
         raise Problem("Edits by hand are not available on Spark. Leave out edits.")

@@ -17,7 +17,7 @@ from engine.cuts import SortedColumn
 from engine.encoding import Column, discretise, encode_column
 from engine.inputs import encode_labels
 from engine.tree.counting import Batch, Entries, RankedColumns, ValueCounts
-from engine.tree.routing import Flow, RankRouter
+from engine.tree.routing import Flow, Router
 from engine.tree.structure import Tree
 
 _BLOCK_CELLS = 2_000_000
@@ -91,7 +91,7 @@ def _count(layout: _Layout, plan: Any, blocks: Iterable[tuple[Array, Array]]) ->
     totals = [np.zeros((layout.n_classes, len(nodes) * offsets[-1])) for _, offsets in families]
     for ranks, labels in blocks:
         has_missing = bool((ranks.max(axis=1) == layout.widths - 1).any())
-        router = RankRouter(tree, ranks, layout.widths - 1, has_missing=has_missing, shares=shares)
+        router = Router(tree, ranks, has_missing=has_missing, blanks=layout.widths - 1, shares=shares)
         flow = router.to_leaves(Flow.at_root(len(labels)))
         flow = flow.moved_to(position.take(flow.nodes))
         flow = flow.where(flow.nodes >= 0)

@@ -4,11 +4,11 @@ import numpy as np
 import streamlit as st
 
 from engine import Edit
-from engine.tree.inspection import Candidate, Inspector, NodeReport, show_test
+from engine.tree.inspection import Candidate, Inspector, NodeReport
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
-from engine.tree.routing import Flow, ValueRouter
-from engine.tree.worked import ROUNDING_NOTE, figure_names, figures_of, worked_split
+from engine.tree.routing import Flow, Router
+from engine.tree.worked_solution import ROUNDING_NOTE, figure_names, figures_of, worked_split
 from engine.wording import show_rule, show_weight
 from splitlab import markup, widgets
 from splitlab.changes import with_edit
@@ -37,7 +37,7 @@ def _reaching(lab: Lab, rows: Rows, node: int) -> Flow:
         if is_test
         else lab.growth(lab.setup).examples.values
     )
-    return ValueRouter(model.tree_, values).to_node(Flow.at_root(len(rows)), node)
+    return Router.for_values(model.tree_, values).to_node(Flow.at_root(len(rows)), node)
 
 
 def summary(model: TreeModel, node: int, lab: Lab | None) -> None:
@@ -60,14 +60,14 @@ def summary(model: TreeModel, node: int, lab: Lab | None) -> None:
 
 def reasons(lab: Lab, node: int) -> None:
     report = report_on(lab, node)
-    criterion = lab.tree().rules().criterion
+    impurity = lab.tree().rules().impurity
     for sentence in report.story:
         widgets.remark(sentence)
     if lab.tree().rules().is_pure(lab.tree().tree_.counts[node]) and report.split is None:
         return
     shown = report.candidates[:_SHOWN_CANDIDATES]
-    rows = [[show_test(c.column, c.threshold), *figures_of(c, criterion)] for c in shown]
-    header = ["Candidate", *(_SHORT_NAMES.get(name, name) for name in figure_names(criterion))]
+    rows = [[c.name, *figures_of(c, impurity)] for c in shown]
+    header = ["Candidate", *(_SHORT_NAMES.get(name, name) for name in figure_names(impurity))]
     widgets.table(header, rows, strong=[0] if report.split else [], remarks=[c.verdict for c in shown])
     if len(report.candidates) > len(rows):
         st.caption(
@@ -83,7 +83,7 @@ def working(lab: Lab, node: int) -> None:
         return
     if lab.tree().tree_.is_leaf[node]:
         st.caption("The split that was removed here:")
-    lines = "\n".join(worked_split(split, lab.tree().rules().criterion))
+    lines = "\n".join(worked_split(split, lab.tree().rules().impurity))
     st.html(f'<pre class="splitlab-working">{markup.escape(lines)}</pre>')
     st.caption(ROUNDING_NOTE)
 

@@ -9,7 +9,7 @@ from engine import C45, ID3, Edit
 from engine.export.sql import DIALECTS
 from engine.tree.inspection import Inspector
 from engine.tree.models import TreeModel
-from engine.tree.worked import worked_solution
+from engine.tree.worked_solution import worked_solution
 from engine.wording import show_weight
 from splitlab import markup, widgets
 from splitlab.components import tree_viewer

@@ -6,7 +6,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from engine import KNN
-from engine.knn.boxes import Boxes
+from engine.knn.kd_tree import KDTree
 from engine.knn.selection import k_nearest
 from tests.tables import random_table
 
@@ -62,7 +62,7 @@ def test_queries_too_far_out_for_float32(metric):
 
 
 def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
-    monkeypatch.setattr("engine.knn.tiles._PENDING_PAIRS", 10)
+    monkeypatch.setattr("engine.knn.brute_force._PENDING_PAIRS", 10)
     X = np.tile(np.eye(100), (90, 1))
     assert (
         KNN(95, scale=None).fit(X, np.zeros(9000)).kneighbors(np.zeros((3, 100)))[1].tolist() == [list(range(95))] * 3
@@ -169,17 +169,17 @@ def test_boxes_find_what_tiles_find(monkeypatch, metric, scale, missing):
     queries = random_table(2, 600, missing)[0][columns].replace({"colour": {"red": "unseen"}})
     queries.loc[:20, "smooth"] *= 1e6
     model = KNN(5, metric, scale).fit(X[columns], y)
-    answered, candidates = [], Boxes.candidates
+    answered, candidates = [], KDTree.candidates
 
     def counted(*arguments):
         query, row = candidates(*arguments)
         answered.append(len(set(query)))
         return query, row
 
-    monkeypatch.setattr(Boxes, "candidates", counted)
+    monkeypatch.setattr(KDTree, "candidates", counted)
     in_boxes = model.kneighbors(queries)
     assert sum(answered) > 50
-    monkeypatch.setattr("engine.knn.search.suits_boxes", lambda *_: False)
+    monkeypatch.setattr("engine.knn.search.suits_kd_tree", lambda *_: False)
     np.testing.assert_array_equal(in_boxes, model.kneighbors(queries))
 
 

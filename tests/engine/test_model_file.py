@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from engine import C45, ID3, KNN, Condition, Edit, ModelFileError, from_json
-from engine.model_file.writing import checksum
+from engine.model_file.saved import checksum
 from tests.tables import random_table
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs" / "model.schema.json").read_text())

@@ -154,10 +154,9 @@ def test_bad_input_names_its_cause(call, message):
         call()
 
 
-def test_a_tree_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("engine.tree.choosing.Rules.max_cells", 1000)
+def test_a_tree_past_the_size_limit_is_refused():
     with pytest.raises(ValueError, match="Limit its depth"):
-        ID3(cuts=None).fit(*sample("iris"))
+        ID3(cuts=None, max_cells=1000).fit(*sample("iris"))
 
 
 def test_unfitted():

@@ -1,4 +1,4 @@
-"""A condition as a test of its column's cleaned value. The test is NULL where the value is."""
+"""A condition as a test of its column's cleaned value. A NULL passes only the side for blanks."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,13 @@ class Value:
     dialect: Dialect
 
     def meets(self, condition: Condition) -> str:
+        known = self._known_meets(condition)
+        return f"({known} OR {self.sql} IS NULL)" if condition.or_missing else known
+
+    def _known_meets(self, condition: Condition) -> str:
+        if condition.among is not None:
+            names = condition.among
+            return f"{self.dialect.exactly(self.sql)} IN {self.dialect.literals(names)}" if names else "1 = 0"
         if isinstance(condition.equals, str):
             return f"{self.dialect.exactly(self.sql)} = {self.dialect.literal(condition.equals)}"
         bounds = (("=", condition.equals), (">", condition.above), ("<=", condition.up_to))

@@ -1,18 +1,14 @@
 """The class of a row that matches no rule: a NULL follows every branch, weighted by its share of the training rows."""
 
-from __future__ import annotations
+from collections.abc import Iterator, Mapping, Sequence
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
-
-from engine.estimator import TIE_DIGITS, class_scores
+from engine.decision import TIE_DIGITS
+from engine.encoding import Column
 from engine.export.sql.conditions import Value
 from engine.export.sql.dialects import real
 from engine.export.sql.steps import Steps
-from engine.tree.paths import Path, branch_condition
-
-if TYPE_CHECKING:
-    from engine.tree.models import TreeModel
+from engine.tree.fitted import FittedTree
+from engine.tree.paths import Condition, Path, bin_condition
 
 _TERMS_IN_A_ROW = 16
 
@@ -36,35 +32,54 @@ _WALK = """(
     LIMIT 1)"""
 
 
-def _leaf_scores(model: TreeModel) -> list[tuple[int, int, float]]:
+def _leaf_scores(fitted: FittedTree) -> list[tuple[int, int, float]]:
     """(leaf, class, score), without the zeros that cannot win."""
-    scores = class_scores(model.tree_.probabilities, model.threshold)
-    counted = model.tree_.is_leaf[:, None] & ((scores != 0) | (model.threshold is not None))
+    scores = fitted.scores
+    counted = fitted.tree.is_leaf[:, None] & ((scores != 0) | (fitted.threshold is not None))
     return [(int(leaf), int(label), scores[leaf, label]) for leaf, label in zip(*counted.nonzero(), strict=True)]
 
 
-def by_walking(model: TreeModel, values: Mapping[str, Value], labels: Sequence[str], steps: Steps) -> str:
-    """A recursive query over a table of the branches. It suits a tree of any size."""
-    tree, columns = model.tree_, model.columns_
+def _is_compared(column: Column) -> bool:
+    return column.has_thresholds and column.kind != "category"
 
-    def branch_row(child: int) -> str:
-        parent = tree.parent[child]
-        threshold = tree.threshold[parent] if columns[tree.column[parent]].has_thresholds else 0.0
-        position = child - tree.first_child[parent]
-        return f"({parent}, {child}, {tree.column[parent]}, {position}, {real(threshold)}, {real(tree.share[child])})"
+
+def _outcomes(column: Column) -> list[Condition]:
+    """Of a column that is not compared with thresholds: a condition for each of its bins or values."""
+    if column.cuts is not None:
+        return [bin_condition(column.name, column.cuts, index) for index in range(column.n_branches)]
+    values: Sequence[str | float] = column.categories or column.levels or ()
+    return [Condition(column.name, value) for value in values]
+
+
+def by_walking(fitted: FittedTree, values: Mapping[str, Value], labels: Sequence[str], steps: Steps) -> str:
+    """A recursive query over a table of the branches. It suits a tree of any size."""
+    tree, columns = fitted.tree, fitted.columns
+
+    def branch_rows(node: int) -> Iterator[str]:
+        """A row for each outcome of the node's column. Of those that lead to one child, the first has its share."""
+        test, shared = tree.test_at(node), set()
+        compared = _is_compared(column := columns[test.column])
+        for outcome in range(len(column.categories) or test.n_branches):
+            child = tree.first_child[node] + (outcome if compared else test.branch(outcome))
+            share = 0 if child in shared else tree.blank_share[child]
+            shared.add(child)
+            yield f"({node}, {child}, {test.column}, {outcome}, {real(test.threshold or 0)}, {real(share)})"
+        # Only blanks take this side, so no outcome leads to it.
+        for child in set(tree.children(node)) - shared:
+            yield f"({node}, {child}, {test.column}, -1, 0e0, {real(tree.blank_share[child])})"
 
     def position(value: Value) -> str:
-        tests = (value.meets(branch_condition(value.column, 0, branch)) for branch in range(value.column.n_branches))
+        tests = (value.meets(outcome) for outcome in _outcomes(value.column))
         return f"CASE {' '.join(f'WHEN {test} THEN {branch}' for branch, test in enumerate(tests))} END"
 
     used = {j: values[column.name] for j, column in enumerate(columns) if column.name in values}
-    branches = {j: f"CAST({v.sql} > b.threshold AS INTEGER)" for j, v in used.items() if v.column.has_thresholds}
+    branches = {j: f"CAST({v.sql} > b.threshold AS INTEGER)" for j, v in used.items() if _is_compared(v.column)}
     if multiway := [j for j in used if j not in branches]:
         branches |= zip(multiway, steps.several(*(position(used[j]) for j in multiway), numbers=True), strict=True)
     taken = (f"\n        WHEN {j} THEN {branch}" for j, branch in branches.items())
     return _WALK.format(
-        branches=",\n      ".join(map(branch_row, range(1, len(tree)))),
-        scores=",\n      ".join(f"({leaf}, {label}, {real(score)})" for leaf, label, score in _leaf_scores(model)),
+        branches=",\n      ".join(row for node in (~tree.is_leaf).nonzero()[0].tolist() for row in branch_rows(node)),
+        scores=",\n      ".join(f"({leaf}, {label}, {real(score)})" for leaf, label, score in _leaf_scores(fitted)),
         branch=f"CASE b.test{''.join(taken)} END",
         labels=" ".join(f"WHEN {index} THEN {label}" for index, label in enumerate(labels)),
         digits=TIE_DIGITS,
@@ -73,20 +88,20 @@ def by_walking(model: TreeModel, values: Mapping[str, Value], labels: Sequence[s
 
 
 def by_summing(
-    model: TreeModel, rules: Mapping[int, Path], values: Mapping[str, Value], labels: Sequence[str], steps: Steps
+    fitted: FittedTree, rules: Mapping[int, Path], values: Mapping[str, Value], labels: Sequence[str], steps: Steps
 ) -> str:
     """Each class's score as a sum over the leaves, for databases in which a recursive query cannot see the row."""
-    tree, scores = model.tree_, _leaf_scores(model)
+    tree, scores = fitted.tree, _leaf_scores(fitted)
     if sum(len(rules[leaf]) for leaf, _, _ in scores) > steps.dialect.most_factors:
         raise ValueError(
-            f"With {model.n_leaves_:,} leaves, this tree is too large for {steps.dialect.title}. Limit its depth, or"
+            f"With {len(rules):,} leaves, this tree is too large for {steps.dialect.title}. Limit its depth, or"
             " choose SQLite, DuckDB or PostgreSQL."
         )
     # For each node, the part of a row that reaches it on account of each column, if that column is NULL.
     shares: list[dict[str, float]] = [{}]
     for node in range(1, len(tree)):
-        above, name = shares[tree.parent[node]], model.columns_[tree.column[tree.parent[node]]].name
-        shares.append(above | {name: above.get(name, 1.0) * tree.share[node]})
+        above, name = shares[tree.parent[node]], fitted.columns[tree.column[tree.parent[node]]].name
+        shares.append(above | {name: above.get(name, 1.0) * tree.blank_share[node]})
 
     def weight(leaf: int) -> str:
         tests: dict[str, list[str]] = {}

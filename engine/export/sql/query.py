@@ -1,43 +1,38 @@
 """Read each column that the tree uses, and give each leaf's rule one WHEN, so that nothing nests however deep it is."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
 
 from engine.encoding import Column
-from engine.estimator import check_choice
 from engine.export.sql.conditions import Value
 from engine.export.sql.dialects import DIALECTS, PORTABLE, Dialect, Field
 from engine.export.sql.mixing import by_summing, by_walking
 from engine.export.sql.reading import read_column
 from engine.export.sql.steps import Steps
+from engine.tree.fitted import FittedTree
 from engine.tree.paths import leaf_rules
-
-if TYPE_CHECKING:
-    from engine.tree.models import TreeModel
 
 # SQLite allows expressions 1,000 deep. Longer rules are left to the recursive query.
 _LONGEST_RULE = 200
 
 
-def to_sql(model: TreeModel, table: str, dialect_name: str | None = None) -> str:
-    check_choice("dialect", dialect_name, (*DIALECTS, None))
+def to_sql(fitted: FittedTree, table: str, dialect_name: str | None = None) -> str:
     dialect = PORTABLE if dialect_name is None else DIALECTS[dialect_name]
-    tree, source, verdicts = model.tree_, _table_name(table, dialect), model.node_classes()
-    labels = [dialect.literal(label) for label in model.classes_.tolist()]
+    tree, source, verdicts = fitted.tree, _table_name(table, dialect), fitted.verdicts
+    labels = [dialect.literal(label) for label in fitted.classes.tolist()]
     if len(tree) == 1:
         return f"SELECT t.*, {labels[verdicts[0]]} AS prediction\nFROM {source} AS t"
     stages: list[list[Field]] = []
-    values = _read_columns(model.columns_, set(tree.column[~tree.is_leaf].tolist()), dialect, stages)
-    rules = leaf_rules(tree, model.columns_)
-    if dialect.has_correlated_recursion:
-        mixture = by_walking(model, values, labels, Steps(dialect, stages, "branch", taken=len(stages)))
+    values = _read_columns(fitted.columns, set(tree.column[~tree.is_leaf].tolist()), dialect, stages)
+    rules = leaf_rules(tree, fitted.columns)
+    if not tree.spreads_blanks and max(map(len, rules.values())) <= _LONGEST_RULE:
+        mixture = labels[verdicts[rules.popitem()[0]]]
+    elif dialect.has_correlated_recursion:
+        mixture = by_walking(fitted, values, labels, Steps(dialect, stages, "branch", taken=len(stages)))
         rules = {leaf: rule for leaf, rule in rules.items() if len(rule) <= _LONGEST_RULE}
     else:
-        mixture = by_summing(model, rules, values, labels, Steps(dialect, stages, "score", taken=len(stages)))
+        mixture = by_summing(fitted, rules, values, labels, Steps(dialect, stages, "score", taken=len(stages)))
     cases = "".join(
         f"\n  WHEN {' AND '.join(values[c.column].meets(c) for c in rule)} THEN {labels[verdicts[leaf]]}"
         for leaf, rule in rules.items()

@@ -23,7 +23,7 @@ _UNDERFLOW = 1e-150
 """Below this, a distance's square loses its digits."""
 
 
-def suits_boxes(space: Space, n_rows: int, n_queries: int, k: int) -> bool:
+def suits_kd_tree(space: Space, n_rows: int, n_queries: int, k: int) -> bool:
     """Whether there are rows enough to halve every axis a few times, and queries enough to repay the sorting."""
     n_axes = np.count_nonzero(np.isfinite(space.unit))
     enough_rows = n_rows > _FEW_ROWS and n_axes < np.log2(n_rows / (_ROWS_PER_NEIGHBOUR * k))
@@ -44,7 +44,7 @@ def _nested_order(axes: Array, depth: int) -> Array:
     return order
 
 
-class Boxes:
+class KDTree:
     """Each of `levels` has the corners (low, high) of the boxes in each box above: (boxes above, axes, fan).
 
     The rows themselves lie the same way in `leaves`, so one look-up fetches all that a pair needs. A score is a

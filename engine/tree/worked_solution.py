@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array
-from engine.impurity import Partition, entropy_of, gini_of, n_log_n
-from engine.tree.inspection import Candidate, Inspector, Split, show_test
-from engine.tree.paths import depth_first, rule_of
+from engine.impurity import ENTROPY, GINI, Impurity, Partition, n_log_n
+from engine.tree.inspection import Candidate, Division, Inspector
+from engine.tree.paths import rule_of
 from engine.wording import code_span, literal, show_condition, show_rule, show_weight
 
 ROUNDING_NOTE = "Results come from unrounded figures. Where the rounded ones give other last digits, the line has ≈."
@@ -65,6 +65,9 @@ def _gini(counts: Iterable[float], total: float) -> _Term:
     return _Term(text, 1 - sum(share.value**2 for share in shares))
 
 
+_FORMULAS = {ENTROPY: _entropy, GINI: _gini}
+
+
 def _equation(left: _Term, result: float, places: int = _PLACES) -> str:
     """The result is the true one. It follows = only if the left side, as printed, rounds to it."""
     right = _figure(result, places)
@@ -72,16 +75,16 @@ def _equation(left: _Term, result: float, places: int = _PLACES) -> str:
     return f"  {left.text} {'=' if holds else '≈'} {right.text}"
 
 
-def worked_split(split: Split, criterion: str) -> list[str]:
+def worked_split(split: Division, impurity: Impurity) -> list[str]:
     """Lines of plain text, with this node's numbers in the formulas. Those with arithmetic are indented."""
     partition, scored = split.partition, split.scored
     known, total = float(partition.sizes.sum()), float(partition.sizes.sum() + partition.missing)
     if not known:
         return ["The value is missing in every row here, so the split gains nothing."]
-    name, impurity, formula = ("Gini", gini_of, _gini) if criterion == "gini" else ("Entropy", entropy_of, _entropy)
+    name, formula = impurity.name, _FORMULAS[impurity]
     shown, others = np.split(np.flatnonzero(partition.sizes), [_MOST_BRANCHES])
-    before, after, gain = partition.before(impurity), partition.after(impurity), partition.decrease(impurity)
-    within = impurity(partition.counts)
+    before, after, gain = partition.before(impurity.of), partition.after(impurity.of), partition.decrease(impurity.of)
+    within = impurity.of(partition.counts)
 
     lines = [f"{name} before the split", _equation(formula(partition.counts.sum(axis=1), known), before)]
     if partition.missing:
@@ -96,13 +99,13 @@ def worked_split(split: Split, criterion: str) -> list[str]:
     difference = _minus(_figure(before), _figure(after))
     if partition.missing:
         difference = _times(_share(known, total), _Term(f"({difference.text})", difference.value))
-    lines += [figure_names(criterion)[0], _equation(difference, gain)]
+    lines += [figure_names(impurity)[0], _equation(difference, gain)]
     if scored.penalty:
         rows = _weight(total)
         penalty = _Term(f"log2({scored.n_positions})/{rows.text}", math.log2(scored.n_positions) / rows.value)
         lines.append(f"Gain after the penalty for a choice of {scored.n_positions:,} thresholds")
         lines.append(_equation(_minus(_figure(gain), penalty), scored.gain))
-    if criterion != "gini" and scored.split_information > 0:
+    if impurity.in_bits and scored.split_information > 0:
         lines += _worked_ratio(partition, scored, shown, others)
     return lines
 
@@ -127,35 +130,35 @@ def _about_last_term(others: Array) -> str:
     return f" (the last term covers the branches after the first {_MOST_BRANCHES})" if len(others) else ""
 
 
-def figure_names(criterion: str) -> list[str]:
+def figure_names(impurity: Impurity) -> list[str]:
     """What a table of candidates holds. Gini has no ratio."""
-    return ["Gini decrease"] if criterion == "gini" else ["Gain", "Split information", "Gain ratio"]
+    return ["Gain", "Split information", "Gain ratio"] if impurity.in_bits else [impurity.gain_name]
 
 
-def figures_of(candidate: Candidate, criterion: str) -> list[str]:
+def figures_of(candidate: Candidate, impurity: Impurity) -> list[str]:
     """A candidate's cells under `figure_names`."""
-    values = (candidate.gain, candidate.split_information, candidate.gain_ratio)[: len(figure_names(criterion))]
+    values = (candidate.gain, candidate.split_information, candidate.gain_ratio)[: len(figure_names(impurity))]
     return [_figure(value).text if candidate.possible else "" for value in values]
 
 
-def _candidate_table(candidates: Sequence[Candidate], criterion: str) -> list[str]:
-    names = figure_names(criterion)
+def _candidate_table(candidates: Sequence[Candidate], impurity: Impurity) -> list[str]:
+    names = figure_names(impurity)
     rows = [["Test", *names, "Verdict"], ["---", *("--:" for _ in names), "---"]]
     for candidate in candidates:
-        test = code_span(show_test(candidate.column, candidate.threshold)).replace("|", "\\|")
-        rows.append([test, *figures_of(candidate, criterion), candidate.verdict])
+        test = code_span(candidate.name).replace("|", "\\|")
+        rows.append([test, *figures_of(candidate, impurity), candidate.verdict])
     return [f"| {' | '.join(row)} |" for row in rows]
 
 
 def worked_solution(inspector: Inspector) -> str:
     """Every node of the tree, in reading order."""
-    model, criterion = inspector.model, inspector.rules.criterion
+    model, impurity = inspector.model, inspector.rules.impurity
     tree, verdicts = model.tree_, model.node_classes()
     lines = ["# Worked solution", "", f"{type(model).__name__} on {show_weight(tree.weight[0])} training rows."]
     if model.threshold is not None:
         lines.append(f"A leaf gives {code_span(model.classes_[1])} if its share is above {model.threshold:.1%}.")
     lines.append(ROUNDING_NOTE)
-    for step, node in enumerate(depth_first(tree), 1):
+    for step, node in enumerate(tree.depth_first, 1):
         report = inspector.report(node)
         counts = zip(model.classes_, tree.counts[node], strict=True)
         tally = ", ".join(f"{show_weight(count)} {code_span(label)}" for label, count in counts if count > 0)
@@ -164,8 +167,8 @@ def worked_solution(inspector: Inspector) -> str:
         if tree.is_leaf[node]:
             lines += ["", f"Leaf: {code_span(model.classes_[verdicts[node]])}."]
         elif report.split:
-            lines += ["", *_candidate_table(report.candidates, criterion), "", "The split:", ""]
-            lines += [f"    {' '.join(line.splitlines())}" for line in worked_split(report.split, criterion)]
+            lines += ["", *_candidate_table(report.candidates, impurity), "", "The split:", ""]
+            lines += [f"    {' '.join(line.splitlines())}" for line in worked_split(report.split, impurity)]
         for sentence in report.story:
             lines += ["", literal(sentence)]
     return "\n".join(lines) + "\n"

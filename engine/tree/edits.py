@@ -4,28 +4,19 @@ An edit replaces one node of the pruned tree and regrows only what lies below it
 tree stays as the person saw it.
 """
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Array
-from engine.tree.choosing import Rules
-from engine.tree.growing import Examples, LocalSource, grow
-from engine.tree.paths import Path, child_where, follow
-from engine.tree.pruning import Pruning
+from engine.tree.examples import Examples, LocalSource
+from engine.tree.growing import grow
+from engine.tree.paths import Edit, Path, child_where, follow
+from engine.tree.pruning import Pruner, Pruning
 from engine.tree.routing import Flow
+from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
-
-
-@dataclass(frozen=True)
-class Edit:
-    """Split the node at `path` on `column` (at `threshold`, if it has thresholds); without a column, make it a leaf."""
-
-    path: Path = ()
-    column: str | None = None
-    threshold: float | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +56,7 @@ class History:
 
 
 def steer(
-    history: History, edits: Sequence[Edit], examples: Examples, rules: Rules, cut_back: Callable[[Pruning, Flow], None]
+    history: History, edits: Sequence[Edit], examples: Examples, rules: SplitRules, pruner: Pruner
 ) -> tuple[History, list[Edit]]:
     """Apply the edits, the highest first: (the new history, the edits whose place or column no longer exists)."""
     columns = examples.columns
@@ -77,12 +68,10 @@ def steer(
         if edit.column is None:
             grown = Tree.of_leaves(history.tree.counts[[node]])
         else:
-            column = index[edit.column]
-            threshold = edit.threshold if columns[column].has_thresholds and edit.threshold is not None else math.nan
-            source = LocalSource(examples, rows)
-            grown = grow(source, examples.chooser(rules), depth=len(edit.path), forced=(column, threshold))
+            test = edit.test_on(columns[index[edit.column]], index[edit.column])
+            grown = grow(LocalSource(examples, rows), examples.chooser(rules), depth=len(edit.path), forced=test)
         pruning = Pruning.start(grown, keep_root=True)
-        cut_back(pruning, rows)
+        pruner.cut_back(pruning, (examples, rows))
         return history.grafted(node, Stage(pruning, edit.path, rows))
 
     def fits(edit: Edit) -> bool:

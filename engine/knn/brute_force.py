@@ -13,7 +13,7 @@ _PENDING_PAIRS = 1 << 18
 _LARGEST_SCORE = np.finfo(np.float32).max
 
 
-class Tiles:
+class BruteForce:
     """The features of the training `rows`, padded to whole groups. `rows` is -1 in the padding."""
 
     def __init__(self, space: Space, points: Array, rows: Array, queries: Array, extent: Extent, k: int) -> None:
@@ -40,7 +40,7 @@ class _Scan:
         self.cutoff = np.full(len(queries), _LARGEST_SCORE)
         self.pending: list[tuple[Array, Array, Array]] = []
 
-    def over(self, tiles: Tiles) -> tuple[Array, Array]:
+    def over(self, tiles: BruteForce) -> tuple[Array, Array]:
         buffer = np.empty((_TILE_ROWS, len(self.queries)), np.float32)
         for number, start in enumerate(range(0, len(tiles.rows), _TILE_ROWS), 1):
             rows, features = tiles.rows[start : start + _TILE_ROWS], tiles.features[start : start + _TILE_ROWS]

@@ -1,0 +1,20 @@
+"""From a model file to the estimator that it describes."""
+
+from engine.encoding import Recipe
+from engine.knn.model import KNN
+from engine.model_file.reading import as_damage, read_model
+from engine.tree.algorithms import C45, ID3
+from engine.tree.models import TreeModel
+
+_ESTIMATORS: dict[str, type[TreeModel | KNN]] = {kind.file_kind: kind for kind in (C45, ID3, KNN)}
+
+
+def from_json(text: str | bytes) -> TreeModel | KNN:
+    """Load what `to_json` wrote. The model predicts exactly as the saved one did."""
+    saved = read_model(text)
+    recipes = {column.name: column.recipe for column in saved.columns if column.recipe != Recipe()}
+    with as_damage():
+        model = _ESTIMATORS[saved.kind]().set_params(**saved.settings, recipes=recipes or None)
+        model.adopt(saved.columns, saved.classes, named=saved.named, target=saved.target)
+        model.restore(saved.body)
+    return model

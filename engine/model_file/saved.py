@@ -1,0 +1,58 @@
+"""What a model file holds, as plain data, and the fields of the format."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.encoding import Column
+from engine.tree.fitted import FittedTree
+from engine.tree.paths import Edit
+
+FORMAT = "splitlab-model"
+NEWEST_VERSION = 1
+
+SETTINGS = {
+    "C45": ("confidence", "min_leaf", "prune", "subtree_raising", "max_depth", "cuts", "cut_criterion", "threshold"),
+    "ID3": ("criterion", "min_gain", "max_depth", "cuts", "merge", "cut_criterion", "threshold"),
+    "KNN": ("k", "metric", "scale", "weights", "threshold"),
+}
+"""Each kind's settings in format 1. A released reader refuses any other, so a new option needs a new version."""
+
+
+@dataclass(frozen=True)
+class SavedTree:
+    fitted: FittedTree
+    edits: Sequence[Edit]
+    inactive_edits: Sequence[Edit]
+
+
+@dataclass(frozen=True)
+class SavedRows:
+    """Encoded training rows (rows, columns), and their class indices."""
+
+    points: Array
+    labels: Array
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    kind: str
+    settings: Mapping[str, Any]
+    target: str | None
+    classes: Array
+    named: bool
+    columns: list[Column]
+    body: SavedTree | SavedRows
+
+
+def checksum(document: Mapping[str, Any]) -> str:
+    """SHA-256 of the content. Reformatting, reordering keys or writing 1.0 as 1 does not change it."""
+    rest = {name: value for name, value in document.items() if name not in ("checksum", "rows")}
+    digest = hashlib.sha256(json.dumps(json.loads(json.dumps(rest), parse_int=float), sort_keys=True).encode())
+    digest.update(np.nan_to_num(np.array(document.get("rows", []), dtype="<f8"), nan=np.inf).tobytes())
+    return digest.hexdigest()

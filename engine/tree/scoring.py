@@ -1,0 +1,217 @@
+"""From class counts to each column's best test, for all the nodes of a level at once.
+
+tests/engine/slow_c45.py does the same for one node and one row at a time. Read that first.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+import numpy as np
+
+from engine.arrays import Array, ranges, ratio
+from engine.impurity import Impurity, n_log_n
+from engine.tree.counting import ValueCounts
+
+EPSILON = 1e-6
+"""Weights, gains and gain ratios this close count as equal in C4.5."""
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Each column's best test at each node; every array is (nodes, columns).
+
+    `possible` is False where no test leaves enough rows in two branches. `gain` is the drop in impurity, net of
+    `penalty`. A threshold lies between the ranks `below` and `above`, the best of `n_positions`.
+    """
+
+    possible: Array
+    gain: Array
+    split_information: Array
+    penalty: Array
+    n_positions: Array
+    below: Array
+    above: Array
+
+    @classmethod
+    def empty(cls, n_nodes: int, n_columns: int) -> "Candidates":
+        kinds = (bool, float, float, float, np.int32, np.int32, np.int32)
+        return cls(*(np.zeros((n_nodes, n_columns), kind) for kind in kinds))
+
+    def record(self, nodes: Array, columns: Array, **scores: Array) -> None:
+        slots = nodes * self.gain.shape[1] + columns
+        self.possible.ravel()[slots] = True
+        for name, values in scores.items():
+            getattr(self, name).ravel()[slots] = values
+
+    @property
+    def gain_ratio(self) -> Array:
+        return ratio(self.gain, self.split_information)
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """Class `counts` (classes, cells), with one stretch of cells for each (node, column) that could be split.
+
+    A stretch has a cell for each known value, in order, from `starts` to `stops`. If some rows lack the value,
+    one more cell counts those, and `ends` lies after it. A value's rank is its entry in `cells`, less `lowest`.
+    """
+
+    nodes: Array
+    columns: Array
+    lowest: Array
+    starts: Array
+    stops: Array
+    ends: Array
+    cells: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, tables: Sequence[ValueCounts]) -> "Stretches":
+        """Lay several tables end to end."""
+        parts, n_before = [], 0
+        for table in tables:
+            parts.append(_stretches_of(table, n_before))
+            n_before += len(table.cells)
+        if len(parts) == 1:
+            return cls(*parts[0])
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+
+    def rank_at(self, cells: Array, stretches: Array) -> Array:
+        return self.cells[cells] - self.lowest[stretches]
+
+
+def _stretches_of(table: ValueCounts, n_before: int) -> tuple[Array, ...]:
+    """Find where each (node, column) lies among a table's cells, and keep those of two cells or more."""
+    edges = np.arange(len(table.nodes))[:, None] * table.offsets[-1] + table.offsets
+    lowest, for_blanks = edges[:, :-1].ravel(), edges[:, 1:].ravel() - 1
+    starts = table.cells.searchsorted(lowest.astype(table.cells.dtype))
+    ends = np.concatenate([starts[1:], [len(table.cells)]])
+    kept = (ends - starts > 1).nonzero()[0]
+    starts, ends = starts[kept], ends[kept]
+    stops = ends - (table.cells[ends - 1] == for_blanks[kept])
+    node = kept // len(table.columns)
+    names = table.nodes[node], table.columns[kept - node * len(table.columns)], lowest[kept]
+    return *names, starts + n_before, stops + n_before, ends + n_before, table.cells, table.counts
+
+
+@cache
+def _n_log_n_table(bits: int) -> Array:
+    return n_log_n(np.arange(1 << bits, dtype=np.float64))
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """The formulas for one level, whose nodes have `weights`. For whole counts, n log n is a look-up."""
+
+    weights: Array
+    n_log_n: Callable[[Array], Array]
+    cost: Callable[[Array], Array]
+    """Class counts (classes, ...) to rows × impurity."""
+
+    @classmethod
+    def of(cls, impurity: Impurity, counts: Array, weights: Array) -> "Arithmetic":
+        term: Callable[[Array], Array] = n_log_n
+        if counts.dtype.kind != "f":
+            term = partial(_n_log_n_table(int(weights.max()).bit_length()).take, mode="clip")
+            weights = weights.astype(np.intp)
+        return cls(weights, term, partial(impurity.total, n_log_n=term))
+
+    def split_information(self, branch_terms: Array, known: Array, weight: Array) -> Array:
+        """`branch_terms` is Σ n log n over the branches; missing rows are one more branch."""
+        return (self.n_log_n(weight) - branch_terms - self.n_log_n(weight - known)) / weight
+
+
+def score_each_value(stretches: Stretches, sums: Arithmetic, min_leaf: float, into: Candidates) -> None:
+    """One branch for each value, of which two must weigh `min_leaf`."""
+    counts = stretches.counts.astype(np.intp) if stretches.counts.dtype == bool else stretches.counts
+    per_stretch = _summing_known_cells(stretches)
+    sizes = counts.sum(axis=0)
+    kept = (per_stretch(sizes >= min_leaf - EPSILON) >= 2).nonzero()[0]
+    known = np.array(list(map(per_stretch, counts)), counts.dtype).take(kept, axis=1)
+    nodes = stretches.nodes[kept]
+    weight = sums.weights[nodes]
+    into.record(
+        nodes,
+        stretches.columns[kept],
+        gain=np.maximum(sums.cost(known) - per_stretch(sums.cost(counts))[kept], 0) / weight,
+        split_information=sums.split_information(per_stretch(sums.n_log_n(sizes))[kept], known.sum(axis=0), weight),
+    )
+
+
+def _summing_known_cells(stretches: Stretches) -> Callable[[Array], Array]:
+    """A function from a value for each cell to its sum over each stretch."""
+    numbers = np.arange(1, len(stretches.starts) + 1)
+    edges = np.zeros(stretches.counts.shape[1] + 1, np.intp)
+    edges[stretches.starts] = numbers
+    edges[stretches.stops] -= numbers
+    number_of_cell = edges.cumsum()[:-1]  # Cells outside every stretch have 0.
+    return lambda values: np.bincount(number_of_cell, values, len(numbers) + 1)[1:]
+
+
+@dataclass
+class Sweep:
+    """Moves a threshold along every stretch. `running[:, p]` counts each class in the cells before position p."""
+
+    counts: Array
+    running: Array = field(init=False)
+    running_weight: Array = field(init=False)
+
+    def __post_init__(self) -> None:
+        n_classes, n_cells = self.counts.shape
+        self.running = np.zeros((n_classes, n_cells + 1), float if self.counts.dtype.kind == "f" else np.intp)
+        self.running[:, 1:] = self.counts
+        self.running.cumsum(axis=1, out=self.running)
+        self.running_weight = self.running.sum(axis=0)
+
+    def allowed(self, floor: Array, ceiling: Array, side: Array) -> tuple[Array, Array]:
+        """(first, last) position that leaves `side` of the running weight from `floor` to `ceiling` on both sides."""
+        side = side - EPSILON if self.running.dtype.kind == "f" else np.ceil(side - EPSILON).astype(np.intp)
+        first = self.running_weight.searchsorted(floor + side)
+        return first, self.running_weight.searchsorted(ceiling - side, side="right") - 1
+
+    def best(
+        self, first: Array, last: Array, before: Array, after: Array, cost: Callable[[Array], Array], slack: Array
+    ) -> tuple[Array, Array]:
+        """(position, cost) of the cheapest threshold in each range; the lowest of those within `slack` of it.
+
+        The left side is `running - before`, and the right side `after - running`; both are (classes, ranges).
+        """
+        positions, offsets, tried = self._to_try(first, last)
+        left = self.running.take(positions, axis=1, mode="clip")
+        right = after.repeat(tried, axis=1)
+        right -= left
+        left -= before.repeat(tried, axis=1)
+        costs = cost(left)
+        costs += cost(right)
+        best = first_cheapest(costs, offsets, tried, slack)
+        return positions[best], costs[best]
+
+    def _to_try(self, first: Array, last: Array) -> tuple[Array, Array, Array]:
+        """(the positions, where those of each range begin, how many it has)"""
+        # Where each value has several rows, few neighbours are of one class, and sifting costs more than it saves.
+        if self.running_weight[-1] > 3 * len(self.running_weight):
+            sizes = last - first + 1
+            return ranges(first, sizes), sizes.cumsum() - sizes, sizes
+        positions = _between_classes(self.counts, first, last)
+        offsets = positions.searchsorted(first)
+        return positions, offsets, np.concatenate([offsets[1:], [len(positions)]]) - offsets
+
+
+def first_cheapest(costs: Array, offsets: Array, sizes: Array, slack: Array) -> Array:
+    """In each run of `costs`, the index of the first that is within `slack` of the least."""
+    good_enough = np.minimum.reduceat(costs, offsets) + slack
+    near_best = (costs <= good_enough.repeat(sizes)).nonzero()[0]
+    return near_best[near_best.searchsorted(offsets)]
+
+
+def _between_classes(counts: Array, first: Array, last: Array) -> Array:
+    """No best threshold lies inside a run of one class, unless it is at the end of its range."""
+    edges = np.empty(2 * len(first) + 2, np.intp)
+    edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, first, last + 1, counts.shape[1]
+    allowed = (np.arange(len(edges) - 1) & 1).astype(bool).repeat(edges[1:] - edges[:-1])
+    present = counts if counts.dtype == bool else counts > 0
+    n_around = (present[:, 1:] | present[:, :-1]).view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(counts)))
+    allowed[1:] &= n_around > 1
+    allowed[first] = allowed[last] = True
+    return allowed.nonzero()[0]

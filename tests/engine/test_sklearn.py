@@ -1,0 +1,30 @@
+"""scikit-learn's own checks, on every estimator."""
+
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+from engine import C45, ID3, KNN, Majority
+
+KNOWN = {
+    "check_estimators_unfitted": "The engine cannot import scikit-learn, so its NotFittedError is its own.",
+    "check_supervised_y_2d": "Labels in a table of one column are accepted, without scikit-learn's own warning.",
+}
+KNOWN_FOR = {
+    KNN: {"check_classifiers_train": "A tied vote goes to the class with the nearest member, not to the first class."}
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("model", [C45(), ID3(), KNN(), Majority()], ids=repr)
+def test_only_the_known_checks_fail(model):
+    results = check_estimator(model, on_fail=None)
+    failed = {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"}
+    assert len(results) > 40
+    assert failed.keys() == (KNOWN | KNOWN_FOR.get(type(model), {})).keys(), failed
+
+
+def test_a_continuous_target_is_named():
+    x = np.random.default_rng(0).random(50)
+    with pytest.raises(ValueError, match="continuous, with 50 values"):
+        C45().fit(x[:, None], x)
