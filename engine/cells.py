@@ -82,8 +82,10 @@ def read_number(value: Any, decimal_comma: bool = False, missing: Collection[str
             raise ValueError(f"{value!r} is not a number.")
     elif isinstance(value, datetime.timedelta):
         number = value.total_seconds()
+    elif type(value).__name__ == "timedelta64":
+        number = float(value / type(value)(1, "s"))
     else:
-        number = float(value if isinstance(value, int | float) else str(value))
+        number = float(str(value) if type(value).__name__ in ("float32", "float16") else value)
     return None if missing and number in missing_numbers(missing) else number
 
 
@@ -113,8 +115,8 @@ def loose_key(text: str, decimal_comma: bool = False) -> str:
     text = text.strip().casefold()
     if text[:1].isalpha():
         return text
-    if text.isascii() and text.isdecimal():
-        return text.lstrip("0") or "0"
+    if re.fullmatch("[-+]?[0-9]{1,99}", text):
+        return str(int(text))
     readings = () if set(text) & set(UNITS) else number_readings(text)[:: -1 if decimal_comma else 1]
     return next((as_text(number) for number in readings if number is not None and math.isfinite(number)), text)
 
@@ -124,11 +126,10 @@ def loose_codes(codes: Mapping[str, int]) -> dict[str, int]:
     found: dict[str, set[int]] = {}
     for spelling, code in codes.items():
         found.setdefault(loose_key(spelling), set()).add(code)
-    for truth, words in _TRUTHS.items():
-        if truth in found:
-            found.setdefault(words[-1], found[truth])
-        else:
-            found[truth] = set().union(*(found.get(word, ()) for word in words))
+    sides = {truth: set().union(*(found.get(word, ()) for word in (truth, *words))) for truth, words in _TRUTHS.items()}
+    if sides["true"] | sides["false"] == set(codes.values()):
+        for truth, words in _TRUTHS.items():
+            found.setdefault(words[-1] if truth in found else truth, sides[truth])
     return {key: min(named) for key, named in found.items() if len(named) == 1}
 
 
