@@ -13,9 +13,12 @@ from engine.tree.paths import bin_condition
 from engine.wording import show_branch
 from splitlab.dataset import Rows
 from splitlab.profile import Profile
-from splitlab.typed import parse_point, parse_points, show_point, show_points
+from splitlab.typed import parse_points, show_points
 
-__all__ = ["parse_point", "parse_points", "show_point", "show_points"]
+
+def typed_cuts(profile: Profile, name: str, text: str) -> tuple[float, ...]:
+    values = profile.ordered(name).values
+    return parse_points(profile.encoded(name)[0], text, (values[0], values[-1]))
 
 
 def drag_step(profile: Profile, name: str) -> float:

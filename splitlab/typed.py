@@ -35,19 +35,33 @@ def _not_a_value(column: Column, text: str) -> Problem:
     return Problem(f"{quoted(column.name)} needs {example}, not {quoted(text.strip())}.")
 
 
-def parse_points(column: Column, text: str) -> tuple[float, ...]:
-    """Cuts as typed, sorted but never moved. A comma divides two cuts unless it can be part of one number."""
+def parse_points(column: Column, text: str, span: tuple[float, float] | None = None) -> tuple[float, ...]:
+    """Cuts as typed, sorted but never moved. `span` is the column's range, which settles whether 10,20 is one cut."""
     if column.kind == "date":
         parts = re.split(r";|,(?! ?\d{4}\s*(?:[,;]|$))", text)  # Not in Jan 5, 2024.
     else:
-        words = re.split(r";|,(?:\s|$)|(?<![$€£¥\s])\s++(?![$€£¥%](?:[,;\s]|$))", text)
-        parts = [
-            part for word in words for part in (word.split(",") if number_readings(word) == (None, None) else [word])
-        ]
+        parts = [part for word in re.split(r";|,(?:\s|$)", text) for part in _numbers_in(column, word.strip(), span)]
     points = tuple(sorted({parse_point(column, part) for part in parts if part.strip()}))
     if not 1 <= len(points) <= MAX_CUTS:
         raise Problem(f"Type 1 to {MAX_CUTS} cuts, with semicolons between them.")
     return points
+
+
+def _numbers_in(column: Column, word: str, span: tuple[float, float] | None) -> list[str]:
+    """A word as one number or, divided at blanks or else at commas, as several."""
+    by_blanks = re.split(r"(?<![$€£¥\s])\s++(?![$€£¥%](?:\s|$))", word)
+    pieces = by_blanks if len(by_blanks) > 1 else word.split(",")
+    if number_readings(word) == (None, None):
+        return [part for piece in pieces for part in _numbers_in(column, piece, span)] if len(pieces) > 1 else pieces
+    # No list has 000 in it, and none is written with the column's own decimal mark.
+    could_be_list = not re.search(r"[, ]0\d", word) and not (column.recipe.decimal_comma and "," in word)
+    if span is None or len(pieces) == 1 or not could_be_list:
+        return [word]
+    as_one, as_many = (all(span[0] <= parse_cell(column, part) <= span[1] for part in way) for way in ([word], pieces))
+    if as_one and as_many:
+        one = show_point(column, parse_cell(column, word))
+        raise Problem(f"{quoted(word)} can be one cut or several. Write {one}, or {'; '.join(pieces)}.")
+    return pieces if as_many else [word]
 
 
 def show_point(column: Column, value: float) -> str:

@@ -17,6 +17,7 @@ from splitlab.problems import counted
 from splitlab.profile import Profile
 from splitlab.session import Session, session
 from splitlab.setups import is_hand_tuned, tree_setup
+from splitlab.typed import show_points
 from splitlab.views.scores import validation_title
 from splitlab.workspace import CutSettings, with_entry, with_value
 
@@ -73,10 +74,10 @@ def controls(profile: Profile, name: str) -> None:
         st.text_input,
         "Cuts: drag the lines, or type",
         "typed cuts",
-        binning.show_points(column, points),
+        show_points(column, points),
         lambda text: state.update(
             lambda w: with_value(
-                w, "cuts.columns", with_entry(w.cuts.columns, name, binning.parse_points(column, text))
+                w, "cuts.columns", with_entry(w.cuts.columns, name, binning.typed_cuts(profile, name, text))
             )
         ),
         help="A cut at c separates x ≤ c from x > c. Typed cuts stay exactly as typed.",

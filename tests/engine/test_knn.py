@@ -141,7 +141,7 @@ def test_shares_of_the_distance():
 
 
 def test_k_above_the_row_count():
-    with pytest.raises(ValueError, match="only 2 rows"):
+    with pytest.raises(ValueError, match="too few rows"):
         KNN(3).fit([[1], [2]], [0, 1])
 
 

@@ -53,7 +53,7 @@ def test_every_line_survives_a_calculator(model, seed, n_rows, missing):
 
 
 def test_a_rounded_line_says_so_and_keeps_the_textbooks_result():
-    lines = worked_split(inspect(ID3(), *sample("weather")).report(0).split, "gain")
+    lines = worked_split(inspect(ID3(), *sample("weather")).report(0).split, ENTROPY)
     assert "  0.940 - 0.694 ≈ 0.247" in lines
     assert "  4/14 × 0.000 + 5/14 × 0.971 + 5/14 × 0.971 = 0.694" in lines
 

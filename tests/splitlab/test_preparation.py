@@ -52,6 +52,13 @@ def test_typed_cuts(column, text, points):
     assert parse_points(column, text) == parse_points(column, show_points(column, points)) == points
 
 
+def test_the_columns_range_settles_a_comma_or_else_it_is_refused():
+    cases = [("1,75", (0, 3)), ("20,000", (0, 90_000)), ("100,200,300", (0, 400)), ("1 500", (9, 2000))]
+    assert [parse_points(POINT, *case) for case in cases] == [(1.75,), (20_000,), (100, 200, 300), (1500,)]
+    with pytest.raises(Problem, match="Write 10.2, or 10; 20"):
+        parse_points(POINT, "10,20", (0, 50))
+
+
 def test_edits_and_filters_use_the_tables_decimal_mark():
     lab = after(uploaded(COMMAS), SetCells(((2, "size", "2,7"), (3, "price", "1.500"), (4, "size", "NA"))))
     assert lab.prepared.frame.fillna(0).iloc[:3, :2].to_numpy().tolist() == [[2.7, 1200], [2.25, 1500], [0, 1700]]

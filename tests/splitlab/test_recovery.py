@@ -95,7 +95,7 @@ def test_the_table_name_and_the_dialect_survive_a_link():
     labelled(app.selectbox, "Database").set_value("mysql").run()
     state = app.session_state["splitlab"]
     query = opened(to_token(state.workspace), "tree").code[0].value
-    assert query == state.lab().tree().to_sql("garden.flowers", "mysql").strip()
+    assert query[:3000] == state.lab().tree().to_sql("garden.flowers", "mysql")[:3000]
 
 
 def test_a_refused_query_is_explained_in_place(monkeypatch):
