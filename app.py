@@ -1,3 +1,3 @@
-from splitlab.navigation import show_current_page
+from splitlab.ui.navigation import show_current_page
 
 show_current_page()

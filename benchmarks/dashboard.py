@@ -7,7 +7,7 @@ from statistics import median
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import generated, header, row
-from splitlab.navigation import PAGES
+from splitlab.ui.navigation import PAGES
 from tests.browser.driver import FLAGS, Visitor, chromium_path, server
 from tests.conftest import REFERENCE
 

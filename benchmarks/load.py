@@ -14,10 +14,10 @@ from websockets.asyncio.client import connect
 
 from benchmarks.common import generated, header, row
 from splitlab.limits import HOSTED
-from splitlab.navigation import PAGES
-from splitlab.samples import SAMPLES, sample_workspace
-from splitlab.sharing import PARAMETER, to_token
-from splitlab.workspace import with_value
+from splitlab.state.samples import SAMPLES, sample_workspace
+from splitlab.state.sharing import PARAMETER, to_token
+from splitlab.state.workspace import with_value
+from splitlab.ui.navigation import PAGES
 from tests.browser.driver import FLAGS, ROOT, Visitor, chromium_path, server
 
 VISITORS = 30

@@ -1,12 +1,12 @@
 import streamlit as st
 
-from splitlab import widgets
-from splitlab.profile import Profile
-from splitlab.views import cuts, explore
-from splitlab.views.frame import page
+from splitlab.results.profile import Profile
+from splitlab.ui import widgets
+from splitlab.ui.views import cuts, explore
+from splitlab.ui.views.frame import page
 
-with page("cuts", "Cut a number into bins") as lab:
-    profile = Profile(lab)
+with page("cuts", "Cut a number into bins") as analysis:
+    profile = Profile(analysis)
     names = profile.best_numeric()
     if not names:
         st.markdown("This table has no numbers to cut. Its categories are bins already, and this is how pure they are:")
@@ -31,5 +31,5 @@ with page("cuts", "Cut a number into bins") as lab:
             "Every column, and downloads": lambda: cuts.all_columns(profile),
         },
     )
-    st.caption(f"Validation score: {lab.quick_method()}")
+    st.caption(f"Validation score: {analysis.quick_method()}")
     cuts.figures(profile, name, figures, validated=True)

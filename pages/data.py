@@ -1,34 +1,34 @@
 import streamlit as st
 
-from splitlab import widgets
-from splitlab.samples import SAMPLES
-from splitlab.views import prepare, reading, source
-from splitlab.views.frame import page
-from splitlab.views.scores import cautions
+from splitlab.state.samples import SAMPLES
+from splitlab.ui import widgets
+from splitlab.ui.views import prepare, reading, source
+from splitlab.ui.views.frame import page
+from splitlab.ui.views.scores import cautions
 
-with page("data", "Choose a table") as lab:
+with page("data", "Choose a table") as analysis:
     source.lessons()
     controls, table = st.columns([2, 5], gap="medium")
     notes, warnings = table.container(), table.container()
     with table, widgets.errors_in_place():
         with notes:
             reading.refused_upload()
-            if lab.workspace.data.source.digest is None:
-                st.caption(SAMPLES[lab.workspace.data.source.name].about)
-            reading.reading_notes(lab)
-            if lab.workspace.model_file:
-                widgets.remark(f"The model {lab.workspace.model_file.name} is open on the Tree and Predict pages.")
+            if analysis.workspace.data.source.digest is None:
+                st.caption(SAMPLES[analysis.workspace.data.source.name].about)
+            reading.reading_notes(analysis)
+            if analysis.workspace.model_file:
+                widgets.remark(f"The model {analysis.workspace.model_file.name} is open on the Tree and Predict pages.")
         widgets.tabs(
             "data tab",
             {
-                "Preview": lambda: widgets.rows(lab.prepared.frame, height=440),
-                "Columns": lambda: source.column_roles(lab),
-                "Prepare": lambda: prepare.steps(lab),
-                "How it was read": lambda: reading.reading_options(lab),
+                "Preview": lambda: widgets.rows(analysis.prepared.frame, height=440),
+                "Columns": lambda: source.column_roles(analysis),
+                "Prepare": lambda: prepare.steps(analysis),
+                "How it was read": lambda: reading.reading_options(analysis),
             },
         )
     with controls:
-        source.picker(lab)
-        source.target_and_split(lab)
+        source.picker(analysis)
+        source.target_and_split(analysis)
     with warnings:
-        cautions(lab)
+        cautions(analysis)

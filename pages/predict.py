@@ -1,10 +1,13 @@
-from splitlab import widgets
-from splitlab.views import predict
-from splitlab.views.frame import page
+from splitlab.ui import widgets
+from splitlab.ui.views import predict
+from splitlab.ui.views.frame import page
 
-with page("predict", "Predict, and see why") as lab:
-    model, identity = predict.chosen_model(lab)
+with page("predict", "Predict, and see why") as analysis:
+    model, identity = predict.chosen_model(analysis)
     widgets.tabs(
         "predict tab",
-        {"One row": lambda: predict.one_row(lab, model), "A file": lambda: predict.from_file(lab, model, identity)},
+        {
+            "One row": lambda: predict.one_row(analysis, model),
+            "A file": lambda: predict.from_file(analysis, model, identity),
+        },
     )

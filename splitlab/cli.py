@@ -13,15 +13,15 @@ from typing import NoReturn
 import msgspec
 
 from engine import C45, ID3, KNN, from_json
-from splitlab.dataset import build_dataset
+from splitlab.datasets.dataset import build_dataset
+from splitlab.datasets.preparation import prepare
 from splitlab.limits import ENVIRONMENT_VARIABLE, LOCAL, MB
-from splitlab.prediction import predict_file
-from splitlab.preparation import prepare
+from splitlab.output.spreadsheets import to_csv
 from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading import Note, ReadOptions, read_bytes, read_file
-from splitlab.samples import HOME
-from splitlab.spreadsheets import to_csv
-from splitlab.workspace import DataSettings, Split
+from splitlab.results.prediction import predict_file
+from splitlab.state.samples import HOME
+from splitlab.state.workspace import DataSettings, Split
 
 _HINTS = {
     "day_first": " Pass --day-first or --no-day-first.",

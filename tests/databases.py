@@ -23,7 +23,7 @@ import pyarrow as pa
 import pymysql
 import pytest
 
-from splitlab.samples import HOME
+from splitlab.state.samples import HOME
 from tests.tables import records
 
 HOST = "127.0.0.1"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from splitlab import read_table
 from splitlab.reading import ReadOptions, read_bytes
-from splitlab.samples import sample_bytes
+from splitlab.state.samples import sample_bytes
 
 J48_SETS = """anneal-orig audiology autos balance-scale breast-cancer car cmc colic credit-a credit-g dermatology
 diabetes ecoli glass heart-c heart-h hepatitis hotel hypothyroid ionosphere iris kr-vs-kp labor letter lymph mushroom

@@ -1,6 +1,7 @@
 """The one reader behind the Data page, the Predict page, `read_table` and the command line.
 
-bytes → cells (`formats`, `delimited`, `tidy`, `bitmaps`, `layout`) → typed `columns` (`numbers`, `dates`) → `Table`
+bytes → cells (`formats`, `delimited`, `arrow_csv`, `bitmaps`, `layout`)
+→ typed `columns` (`numbers`, `dates`) → `Table`
 """
 
 from splitlab.reading.cells import Note, ReadOptions

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from splitlab.limits import Limits
 from splitlab.problems import Problem
+from splitlab.reading.arrow_csv import plain_columns, read_tidy
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
-from splitlab.reading.layout import SAMPLE_ROWS, Row, as_cells, find_layout, gather, is_blank
+from splitlab.reading.layout import SAMPLE_ROWS, Row, as_cells, collect_columns, find_layout, is_blank
 from splitlab.reading.numbers import rows_to_sample
-from splitlab.reading.tidy import plain_columns, read_tidy
 
 BLANKS = " "
 # Among all the encodings that chardet knows, short Western files are often taken for something else.
@@ -69,7 +69,7 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
             cells.passed_over += empty
             return cells
     swallowed: list[int] = []
-    cells = gather(_rows(data, encoding, separator, swallowed), layout, detected, limits)
+    cells = collect_columns(_rows(data, encoding, separator, swallowed), layout, detected, limits)
     if swallowed:
         cells.notes.append(Note(f"A quoted cell seems to hold whole rows, on {on_lines(swallowed)}. Check its quotes."))
     return cells

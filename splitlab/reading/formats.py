@@ -22,7 +22,7 @@ from splitlab.problems import Problem, listed, quoted
 from splitlab.reading.bitmaps import is_bitmap, read_bitmaps
 from splitlab.reading.cells import Cells, ReadOptions
 from splitlab.reading.delimited import find_encoding, open_text, read_delimited
-from splitlab.reading.layout import SAMPLE_ROWS, Row, find_layout, gather, is_blank
+from splitlab.reading.layout import SAMPLE_ROWS, Row, collect_columns, find_layout, is_blank
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
 _ARFF_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
@@ -104,7 +104,7 @@ def _read_workbook(data: bytes, options: ReadOptions, limits: Limits, expected: 
     sample = list(islice((row for row in rows() if not is_blank(row[1])), SAMPLE_ROWS))
     layout = find_layout(sample, options.header_row, expected)
     detected = ReadOptions(header_row=layout.header_row, decimal=".", sheet=sheet.name)
-    cells = gather(rows(), layout, detected, limits)
+    cells = collect_columns(rows(), layout, detected, limits)
     cells.sheets = workbook.sheet_names
     return cells
 

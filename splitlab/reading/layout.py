@@ -118,7 +118,7 @@ def _is_header(top: list[str], body: list[list[str]]) -> bool:
     return counting and not any(recurring) and (len(figures) > 3 or years) and (bool(recurring) or len(figures) > 4)
 
 
-def gather(rows: Iterable[Row], layout: Layout, detected: ReadOptions, limits: Limits) -> Cells:
+def collect_columns(rows: Iterable[Row], layout: Layout, detected: ReadOptions, limits: Limits) -> Cells:
     """Make columns of the table's rows, of whatever length they are."""
     width = layout.width
     empty: list[int] = []

@@ -6,11 +6,11 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from splitlab.changes import with_step
-from splitlab.samples import sample_bytes
-from splitlab.session import Session
-from splitlab.sharing import to_project, to_token
-from splitlab.workspace import Filter
+from splitlab.state.samples import sample_bytes
+from splitlab.state.sharing import to_project, to_token
+from splitlab.state.workspace import Filter
+from splitlab.ui.actions import with_step
+from splitlab.ui.session import Session
 
 CUTS = "Cuts: drag the lines, or type"
 
@@ -57,7 +57,9 @@ def test_a_click_straight_after_typing_uses_what_was_typed(visit):
 def test_a_double_click_removes_one_thing(visit):
     state = Session()
     for least in ("4.5", "4.6", "4.7"):
-        state.update(lambda _, least=least: with_step(state.lab(), Filter("sepal length", "is at least", (least,))))
+        state.update(
+            lambda _, least=least: with_step(state.analysis(), Filter("sepal length", "is at least", (least,)))
+        )
     user = slow_double_click(visit(f"?w={to_token(state.workspace)}").tab("Prepare"), "Undo this step")
     expect(user.main.get_by_role("button", name="Undo this step")).to_have_count(2, timeout=1000)
 

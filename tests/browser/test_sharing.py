@@ -6,8 +6,8 @@ import venv
 
 from playwright.sync_api import expect
 
-from splitlab.navigation import PAGES
-from splitlab.samples import sample_bytes
+from splitlab.state.samples import sample_bytes
+from splitlab.ui.navigation import PAGES
 from tests.browser.driver import ROOT, Visitor, server
 
 

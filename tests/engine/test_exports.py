@@ -12,8 +12,8 @@ import pydot
 import pytest
 
 from engine import C45, ID3, Edit, Recipe, from_json
-from splitlab.palette import class_colours
-from splitlab.tree_picture import to_dot, to_svg
+from splitlab.output.palette import class_colours
+from splitlab.output.tree_picture import to_dot, to_svg
 from tests.engine.hard_rows import hard_rows
 from tests.tables import AWKWARD, J48_SETS, j48_set, random_table, records, sample
 

@@ -5,7 +5,7 @@ import pytest
 
 from engine import C45, ID3, KNN, best_cuts, entropy, gain_ratio, gini, information_gain, split_information
 from splitlab import read_table
-from splitlab.dataset import fingerprints
+from splitlab.datasets.dataset import fingerprints
 from tests.tables import sample, split_target
 
 

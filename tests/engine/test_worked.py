@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from engine import C45, ID3, Edit
+from engine.impurity import ENTROPY
 from engine.tree.worked_solution import worked_solution, worked_split
 from tests.engine.test_inspection import inspect
 from tests.tables import random_table, sample

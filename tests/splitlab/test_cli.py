@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from splitlab.cli import main
-from splitlab.samples import HOME
+from splitlab.state.samples import HOME
 
 PENGUINS = str(HOME / "data" / "penguins.csv")
 

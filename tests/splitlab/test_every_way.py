@@ -13,9 +13,9 @@ import pytest
 
 from engine import C45, ID3, KNN, from_json
 from splitlab.limits import LOCAL
-from splitlab.prediction import predict_file
 from splitlab.reading import ReadOptions
-from splitlab.workspace import Merge, Rename, Split
+from splitlab.results.prediction import predict_file
+from splitlab.state.workspace import Merge, Rename, Split
 from tests.splitlab.test_preparation import FILES
 from tests.splitlab.test_workspace import after, uploaded
 
@@ -70,10 +70,10 @@ def by_sql(model, frame, path, separator):
 def test_every_way_agrees(seed, tmp_path):
     content, separator, decimal = messy_file(seed)
     (path := tmp_path / "messy.csv").write_bytes(content)
-    lab = uploaded(content, split=Split("all"))
+    analysis = uploaded(content, split=Split("all"))
     if seed % 3 == 0:
-        lab = after(lab, Rename("size", "girth"), Merge("code", ("007", "010"), "small"))
-    dataset = lab.dataset
+        analysis = after(analysis, Rename("size", "girth"), Merge("code", ("007", "010"), "small"))
+    dataset = analysis.dataset
     assert list(dataset.roles.values()) == ["category"] * 3 + ["number", "number", "date"]
 
     as_text = pd.DataFrame(csv.DictReader(io.StringIO(content.decode()), delimiter=separator))

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from engine import C45, KNN, Edit
-from splitlab.lessons import LESSONS, lesson_workspace
-from splitlab.profile import Profile
-from splitlab.report import to_report
-from splitlab.samples import sample_workspace
-from splitlab.searches import Search
-from splitlab.session import Session
-from splitlab.views.cuts import move_cuts
+from splitlab.output.report import to_report
+from splitlab.results.profile import Profile
+from splitlab.results.searches import Search
+from splitlab.state.lessons import LESSONS, lesson_workspace
+from splitlab.state.samples import sample_workspace
+from splitlab.ui.session import Session
+from splitlab.ui.views.cuts import move_cuts
 from tests.splitlab.test_pages import started, tour
 from tests.tables import random_table, sample
 
@@ -59,13 +59,13 @@ def with_costs():
 
 def test_the_suggested_k_is_the_cheapest():
     state = with_costs()
-    lab, app = state.lab(), opened(state, "neighbours")
-    train, found = lab.dataset.train, lab.knn().search(None, 50)
-    wrong = [lab.knn().classes_[found.judge(k, "uniform", lab.threshold)[0]] != train.y for k in range(1, 51)]
+    analysis, app = state.analysis(), opened(state, "neighbours")
+    train, found = analysis.dataset.train, analysis.knn().search(None, 50)
+    wrong = [analysis.knn().classes_[found.judge(k, "uniform", analysis.threshold)[0]] != train.y for k in range(1, 51)]
     costs = [np.where(train.y == "yes", 20, 1) @ mistakes / len(train) for mistakes in wrong]
     assert np.argmin(costs) != np.argmin(np.sum(wrong, axis=1))
     assert f"Use the suggested k = {np.argmin(costs) + 1}" in [button.label for button in app.button]
-    assert Search(lab, lab.workspace.knn, "training").by_k(lab.measure) == pytest.approx(costs)
+    assert Search(analysis, analysis.workspace.knn, "training").by_k(analysis.measure) == pytest.approx(costs)
     assert figures(app)["Leave-one-out on training rows"][0] == f"{costs[2]:.3f}"
     state.choose("neighbours tab", "Scaling and metric")
     assert table(app.run(), "Metric")[0][0]["Min-max"].startswith(f"{costs[2]:.3f} (")
@@ -73,18 +73,18 @@ def test_the_suggested_k_is_the_cheapest():
 
 def test_costs_that_keep_the_threshold_still_change_the_curves():
     state = with_costs()
-    before = state.lab().pruning_curve()[0].validated
+    before = state.analysis().pruning_curve()[0].validated
     state.set("costs", (("no", 2.0), ("yes", 40.0)))
-    assert state.lab().pruning_curve()[0].validated == 2 * before
+    assert state.analysis().pruning_curve()[0].validated == 2 * before
 
 
 def test_every_page_runs_with_costs_and_the_tree_shows_its_cost():
     tour(state := with_costs())
-    lab, shown = state.lab(), figures(opened(state, "tree"))
-    test = lab.dataset.test
-    cost = np.mean(np.where(test.y == "yes", 20, 1) * (lab.tree().predict(test.X) != test.y))
+    analysis, shown = state.analysis(), figures(opened(state, "tree"))
+    test = analysis.dataset.test
+    cost = np.mean(np.where(test.y == "yes", 20, 1) * (analysis.tree().predict(test.X) != test.y))
     assert shown["Test mean cost"][0] == f"{cost:.3f}"
-    assert f"Mean cost {cost:.3f}" in to_report(lab)
+    assert f"Mean cost {cost:.3f}" in to_report(analysis)
     standing = next(row for row in table(opened(state, "compare"), "Model")[0] if row["Model"] == "C4.5")
     assert shown["Validation cost"][0] == standing["Mean cost"]
 
@@ -127,7 +127,7 @@ def test_a_move_never_loses_a_cut():
         ((1.0,), (1.5, 1.6)),
     ]:
         move_cuts(state, "petal width", points, 0)
-        assert Profile(state.lab()).cuts("petal width").points == kept
+        assert Profile(state.analysis()).cuts("petal width").points == kept
 
 
 def test_the_first_lesson_says_what_a_moved_cut_does():
@@ -135,7 +135,7 @@ def test_the_first_lesson_says_what_a_moved_cut_does():
         state = Session(lesson_workspace("cuts"))
         state.set("cuts.columns", (("petal width", points),))
         state.set("tree.edits", edits)
-        return state.lab().tree().to_text()
+        return state.analysis().tree().to_text()
 
     moves = [(n / 10, 1.7) for n in range(1, 17) if n != 6] + [(0.6, n / 10) for n in range(7, 25) if n != 17]
     assert tree_after((0.6, 1.7)).startswith("petal width")
@@ -184,12 +184,12 @@ def test_neighbours_own_up_to_blanks(metric, row, is_guess):
 def test_the_sidebar_and_the_report_describe_the_chosen_model_file(model):
     state = Session()
     state.open_file("golf.json", model.fit(*sample("weather")).to_json().encode())
-    (sidebar,), report = bodies(opened(state, "predict").sidebar), to_report(state.lab())
+    (sidebar,), report = bodies(opened(state, "predict").sidebar), to_report(state.analysis())
     for fact in ("golf.json", "play (2 classes)", "14 rows, 4 columns", "yes above 0.200"):
         assert (fact in sidebar, fact in report) == (True, True)
     assert ("outlook" in report, "petal" in report, "<svg" in report) == (True, False, isinstance(model, C45))
     state.choose("model", "Tree")
-    assert "golf.json" not in bodies(opened(state, "predict").sidebar)[0] + to_report(state.lab())
+    assert "golf.json" not in bodies(opened(state, "predict").sidebar)[0] + to_report(state.analysis())
 
 
 def test_steer_offers_a_threshold_that_it_reads_back_on_a_decimal_comma_table():

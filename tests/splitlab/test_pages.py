@@ -5,11 +5,11 @@ import re
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from splitlab.lessons import LESSONS, lesson_workspace
-from splitlab.navigation import PAGES
-from splitlab.report import to_report
-from splitlab.samples import HOME, SAMPLES, sample_workspace
-from splitlab.session import Session
+from splitlab.output.report import to_report
+from splitlab.state.lessons import LESSONS, lesson_workspace
+from splitlab.state.samples import HOME, SAMPLES, sample_workspace
+from splitlab.ui.navigation import PAGES
+from splitlab.ui.session import Session
 
 EDGES = {
     "two rows": "x,class\n1,a\n2.5,b\n",
@@ -35,7 +35,7 @@ def tour(state):
                 state.choose(group, label)
             app.run()
             assert ([error.value for error in [*app.exception, *app.error]], page, label) == ([], page, label)
-    assert "<svg" in to_report(state.lab())
+    assert "<svg" in to_report(state.analysis())
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -68,9 +68,9 @@ def test_fields_changed_in_one_go_are_all_kept():
 
 
 def test_the_pruning_curve_passes_through_the_validation_score():
-    lab = Session().lab()
-    (present,) = (point for point in lab.pruning_curve() if point.confidence == 0.25)
-    assert present.validated == pytest.approx(lab.quick_score(lab.setup))
+    analysis = Session().analysis()
+    (present,) = (point for point in analysis.pruning_curve() if point.confidence == 0.25)
+    assert present.validated == pytest.approx(analysis.quick_score(analysis.setup))
 
 
 def test_class_balance_shows_counts_and_keeps_names_as_text():
@@ -85,20 +85,22 @@ def test_class_balance_shows_counts_and_keeps_names_as_text():
 
 
 def test_the_lessons_say_what_happens():
-    labs = {name: Session(lesson_workspace(name)).lab() for name in LESSONS}
+    analyses = {name: Session(lesson_workspace(name)).analysis() for name in LESSONS}
 
     def changed(name, path, value):
-        state = Session(labs[name].workspace)
+        state = Session(analyses[name].workspace)
         state.set(path, value)
-        return state.lab()
+        return state.analysis()
 
-    def knn_errors(lab):
-        return round((1 - lab.knn().score(lab.dataset.test.X, lab.dataset.test.y)) * len(lab.dataset.test))
+    def knn_errors(analysis):
+        return round(
+            (1 - analysis.knn().score(analysis.dataset.test.X, analysis.dataset.test.y)) * len(analysis.dataset.test)
+        )
 
     by_ratio = changed("ratio", "tree.criterion", "gain_ratio")
-    assert by_ratio.tree().tree_.n_children[0] < 5 < 40 < labs["ratio"].tree().tree_.n_children[0]
-    assert by_ratio.tree_scores()[0].accuracy > labs["ratio"].tree_scores()[0].accuracy
-    unpruned, *_, harshest = curve = labs["pruning"].pruning_curve()
+    assert by_ratio.tree().tree_.n_children[0] < 5 < 40 < analyses["ratio"].tree().tree_.n_children[0]
+    assert by_ratio.tree_scores()[0].accuracy > analyses["ratio"].tree_scores()[0].accuracy
+    unpruned, *_, harshest = curve = analyses["pruning"].pruning_curve()
     assert unpruned.training > harshest.training
     assert unpruned.validated < max(point.validated for point in curve)
-    assert knn_errors(changed("scaling", "knn.scale", "minmax")) <= 2 < 9 < knn_errors(labs["scaling"])
+    assert knn_errors(changed("scaling", "knn.scale", "minmax")) <= 2 < 9 < knn_errors(analyses["scaling"])

@@ -13,16 +13,16 @@ from streamlit.testing.v1 import AppTest
 from engine import C45, KNN, Recipe, from_json
 from engine.encoding import Column
 from splitlab import Problem
-from splitlab.changes import with_roles
-from splitlab.lab import Lab
 from splitlab.limits import LOCAL
-from splitlab.prediction import predict_file
+from splitlab.output.spreadsheets import to_csv, to_xlsx
 from splitlab.reading import ReadOptions
-from splitlab.samples import HOME, sample_workspace
-from splitlab.session import Session
-from splitlab.spreadsheets import to_csv, to_xlsx
-from splitlab.typed import parse_points, show_points
-from splitlab.workspace import DropRepeats, Filter, Rename, SetCells, Split
+from splitlab.reading.typed_values import parse_points, show_points
+from splitlab.results.analysis import Analysis
+from splitlab.results.prediction import predict_file
+from splitlab.state.samples import HOME, sample_workspace
+from splitlab.state.workspace import DropRepeats, Filter, Rename, SetCells, Split
+from splitlab.ui.actions import with_roles
+from splitlab.ui.session import Session
 from tests.splitlab.test_workspace import after, uploaded
 from tests.tables import read
 
@@ -32,8 +32,8 @@ COMMAS = b"size;price;class\n1,5;1.200;a\n2,25;900;b\n3,125;1.700;a\n4,5;2.000;b
 POINT, COMMA = Column("x", "number"), Column("x", "number", recipe=Recipe(decimal_comma=True))
 
 
-def retyped(lab, **roles):
-    return Lab(with_roles(lab, roles), lab.files, LOCAL)
+def retyped(analysis, **roles):
+    return Analysis(with_roles(analysis, roles), analysis.files, LOCAL)
 
 
 @pytest.mark.parametrize(
@@ -60,11 +60,11 @@ def test_the_columns_range_settles_a_comma_or_else_it_is_refused():
 
 
 def test_edits_and_filters_use_the_tables_decimal_mark():
-    lab = after(uploaded(COMMAS), SetCells(((2, "size", "2,7"), (3, "price", "1.500"), (4, "size", "NA"))))
-    assert lab.prepared.frame.fillna(0).iloc[:3, :2].to_numpy().tolist() == [[2.7, 1200], [2.25, 1500], [0, 1700]]
-    assert after(lab, Filter("price", "is at least", ("1.600",))).prepared.frame.index.tolist() == [4, 5]
+    analysis = after(uploaded(COMMAS), SetCells(((2, "size", "2,7"), (3, "price", "1.500"), (4, "size", "NA"))))
+    assert analysis.prepared.frame.fillna(0).iloc[:3, :2].to_numpy().tolist() == [[2.7, 1200], [2.25, 1500], [0, 1700]]
+    assert after(analysis, Filter("price", "is at least", ("1.600",))).prepared.frame.index.tolist() == [4, 5]
     with pytest.raises(Problem, match="“size” needs a number like 2,5, not “big”"):
-        after(lab, SetCells(((2, "size", "big"),)))
+        after(analysis, SetCells(((2, "size", "big"),)))
 
 
 @pytest.mark.parametrize(
@@ -112,16 +112,16 @@ def test_an_identifier_stays_ignored(steps, total):
     "step", [Filter("branch", "is at least", ("5",)), Filter("branch", "is one of", ("7.0", "12"))]
 )
 def test_a_filter_outlasts_a_change_of_type(step):
-    lab = after(uploaded(SORTED), step)
-    changed = retyped(lab, branch="category")
+    analysis = after(uploaded(SORTED), step)
+    changed = retyped(analysis, branch="category")
     assert changed.dataset.roles["branch"] == "category"
-    assert changed.prepared.frame.index.equals(lab.prepared.frame.index)
+    assert changed.prepared.frame.index.equals(analysis.prepared.frame.index)
 
 
 def test_a_type_that_would_change_an_earlier_step_is_refused():
-    lab = after(uploaded(b"n,class\n2,a\n3,b\n5more,a\n5more,b\n"), Filter("n", "is not missing"))
+    analysis = after(uploaded(b"n,class\n2,a\n3,b\n5more,a\n5more,b\n"), Filter("n", "is not missing"))
     with pytest.raises(Problem, match="would keep other rows"):
-        retyped(lab, n="number")
+        retyped(analysis, n="number")
 
 
 def test_long_numbers_stay_apart():

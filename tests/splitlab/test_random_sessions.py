@@ -8,13 +8,13 @@ import streamlit as st
 from msgspec.structs import replace
 from streamlit.testing.v1 import AppTest
 
-from splitlab import cache
 from splitlab.limits import LOCAL
-from splitlab.navigation import PAGES
-from splitlab.samples import HOME
-from splitlab.session import Session
-from splitlab.sharing import from_token, to_project, to_token
-from splitlab.workspace import View
+from splitlab.results import cache
+from splitlab.state.samples import HOME
+from splitlab.state.sharing import from_token, to_project, to_token
+from splitlab.state.workspace import View
+from splitlab.ui.navigation import PAGES
+from splitlab.ui.session import Session
 from tests.splitlab.user_actions import ACTIONS, MODELS, User, table
 
 N_ACTIONS = 24
@@ -32,10 +32,10 @@ def settings(state):
 
 
 def numbers(state):
-    lab = state.lab()
-    train, test = lab.dataset.train, lab.dataset.test
+    analysis = state.analysis()
+    train, test = analysis.dataset.train, analysis.dataset.test
     rows = test if len(test) else train
-    models = {name: fitted(lab) for name, fitted in MODELS.items()}
+    models = {name: fitted(analysis) for name, fitted in MODELS.items()}
     return (
         train.table().to_csv(),
         test.table().to_csv(),
@@ -66,9 +66,9 @@ def visit(user, page):
 
 
 def assert_ignored_columns_stay_out(user):
-    lab = user.lab
+    analysis = user.analysis
     for fitted in MODELS.values():
-        assert not user.ignored & {lab.prepared.raw_name(column.name) for column in fitted(lab).columns_}
+        assert not user.ignored & {analysis.prepared.raw_name(column.name) for column in fitted(analysis).columns_}
 
 
 def act(user, log):

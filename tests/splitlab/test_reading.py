@@ -10,12 +10,12 @@ import pytest
 
 from engine import C45, ID3, KNN, from_json
 from splitlab import Problem, ReadingWarning, read_table
-from splitlab.dataset import build_dataset, guess_target
+from splitlab.datasets.dataset import build_dataset, guess_target
+from splitlab.datasets.preparation import prepare
 from splitlab.limits import HOSTED, LOCAL
-from splitlab.prediction import predict_file
-from splitlab.preparation import prepare
 from splitlab.reading import ReadOptions, read_bytes
-from splitlab.workspace import DataSettings, Split
+from splitlab.results.prediction import predict_file
+from splitlab.state.workspace import DataSettings, Split
 from tests.tables import AWKWARD, read
 
 CLEAN = pd.DataFrame(
@@ -90,7 +90,7 @@ def test_same_table_as_the_clean_file(form):
     "content", [TEXT.encode("cp1252"), TEXT.encode("utf-16"), b"a,b\r\n1,x\r\n2,y\r\n"], ids=range(3)
 )
 def test_tidy_files_are_not_read_row_by_row(monkeypatch, content):
-    monkeypatch.delattr("splitlab.reading.delimited.gather")
+    monkeypatch.delattr("splitlab.reading.delimited.collect_columns")
     assert len(read(content).frame) > 1
 
 

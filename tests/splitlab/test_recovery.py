@@ -4,9 +4,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from engine.tree.models import TreeModel
-from splitlab.samples import HOME, sample_bytes
-from splitlab.session import Session
-from splitlab.sharing import PARAMETER, to_project, to_token
+from splitlab.state.samples import HOME, sample_bytes
+from splitlab.state.sharing import PARAMETER, to_project, to_token
+from splitlab.ui.session import Session
 
 
 def opened(token, page="data"):
@@ -23,7 +23,7 @@ def with_test_file_and_model():
     state = Session()
     state.set("data.split.seed", 7)
     state.open_test_file("test.csv", sample_bytes("iris"))
-    state.open_file("model.json", state.lab().tree().to_json().encode())
+    state.open_file("model.json", state.analysis().tree().to_json().encode())
     assert len(state.workspace.uploads) == 2
     return state
 
@@ -64,7 +64,7 @@ def test_a_project_supplies_the_file_and_leaves_the_newer_settings():
     reloaded.supply(state.workspace.data.source, "other.splitlab", unrelated)
     assert "does not hold" in reloaded.problem
     reloaded.supply(state.workspace.data.source, "p.splitlab", project)
-    assert reloaded.lab().tree().min_leaf == 9
+    assert reloaded.analysis().tree().min_leaf == 9
 
 
 def test_starting_afresh_can_be_undone():
@@ -95,7 +95,7 @@ def test_the_table_name_and_the_dialect_survive_a_link():
     labelled(app.selectbox, "Database").set_value("mysql").run()
     state = app.session_state["splitlab"]
     query = opened(to_token(state.workspace), "tree").code[0].value
-    assert query[:3000] == state.lab().tree().to_sql("garden.flowers", "mysql")[:3000]
+    assert query[:3000] == state.analysis().tree().to_sql("garden.flowers", "mysql")[:3000]
 
 
 def test_a_refused_query_is_explained_in_place(monkeypatch):

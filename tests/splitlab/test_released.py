@@ -12,9 +12,9 @@ from streamlit.testing.v1 import AppTest
 from engine import KNN, from_json
 from splitlab.cli import main
 from splitlab.limits import LOCAL
-from splitlab.session import Session
-from splitlab.sharing import from_token
-from splitlab.workspace import KnnSetup
+from splitlab.state.sharing import from_token
+from splitlab.state.workspace import KnnSetup
+from splitlab.ui.session import Session
 
 ROOT = Path(__file__).parents[2]
 SAVED = ROOT / "tests" / "fixtures" / "format-1"
@@ -32,13 +32,13 @@ def opened(path):
     else:
         state.open_file(path.name, path.read_bytes())
     assert state.problem is None
-    return state.lab()
+    return state.analysis()
 
 
-def facts_of(lab):
-    workspace, dataset, tree, loaded = lab.workspace, lab.dataset, lab.tree(), lab.loaded_model()
+def facts_of(analysis):
+    workspace, dataset, tree, loaded = analysis.workspace, analysis.dataset, analysis.tree(), analysis.loaded_model()
     rows = (dataset.test if len(dataset.test) else dataset.train).X.iloc[:40]
-    setups = lab.setup, KnnSetup(workspace.knn), *workspace.pins
+    setups = analysis.setup, KnnSetup(workspace.knn), *workspace.pins
     return {
         "target": dataset.target,
         "roles": dataset.roles,
@@ -49,10 +49,10 @@ def facts_of(lab):
         "loaded tree": loaded.to_text() if loaded else None,
         "selected node": (loaded or tree).node_at(workspace.view.node),
         "lesson": workspace.view.lesson,
-        "tree confusion": lab.tree_scores()[0].confusion.tolist(),
-        "validated confusions": [lab.validate(setup, workspace.folds).confusion.tolist() for setup in setups],
+        "tree confusion": analysis.tree_scores()[0].confusion.tolist(),
+        "validated confusions": [analysis.validate(setup, workspace.folds).confusion.tolist() for setup in setups],
         "tree predictions": judged(tree, rows),
-        "knn predictions": judged(lab.knn(), rows),
+        "knn predictions": judged(analysis.knn(), rows),
     }
 
 

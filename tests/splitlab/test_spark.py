@@ -8,7 +8,7 @@ import pytest
 
 from engine import C45, ID3, KNN, from_json
 from splitlab import Problem
-from splitlab.samples import HOME
+from splitlab.state.samples import HOME
 from tests.tables import j48_set, random_table
 
 pytestmark = pytest.mark.xdist_group("spark")

@@ -13,18 +13,16 @@ import engine.knn.model
 import engine.tree.models
 from engine import Edit, from_json
 from splitlab import Problem
-from splitlab.changes import with_roles, with_step, without_step
-from splitlab.lab import Lab, MissingUpload
 from splitlab.limits import LOCAL
-from splitlab.prediction import predict_file
-from splitlab.profile import Profile
+from splitlab.output.spreadsheets import to_csv, to_xlsx
 from splitlab.reading import ReadOptions
-from splitlab.samples import sample_bytes, sample_workspace
-from splitlab.searches import Search
-from splitlab.session import Session
-from splitlab.sharing import from_project, from_token, to_project, to_token
-from splitlab.spreadsheets import to_csv, to_xlsx
-from splitlab.workspace import (
+from splitlab.results.analysis import Analysis, MissingUpload
+from splitlab.results.prediction import predict_file
+from splitlab.results.profile import Profile
+from splitlab.results.searches import Search
+from splitlab.state.samples import sample_bytes, sample_workspace
+from splitlab.state.sharing import from_project, from_token, to_project, to_token
+from splitlab.state.workspace import (
     DataSettings,
     DropRepeats,
     Filter,
@@ -37,23 +35,25 @@ from splitlab.workspace import (
     Workspace,
     with_value,
 )
+from splitlab.ui.actions import with_roles, with_step, without_step
+from splitlab.ui.session import Session
 from tests.tables import random_table
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-def lab_of(workspace, *contents):
-    return Lab(workspace, {Source.of("", content).digest: content for content in contents}, LOCAL)
+def analysis_of(workspace, *contents):
+    return Analysis(workspace, {Source.of("", content).digest: content for content in contents}, LOCAL)
 
 
 def uploaded(content, **settings):
-    return lab_of(Workspace(DataSettings(Source.of("mine.csv", content), **settings)), content)
+    return analysis_of(Workspace(DataSettings(Source.of("mine.csv", content), **settings)), content)
 
 
-def after(lab, *steps):
+def after(analysis, *steps):
     for step in steps:
-        lab = Lab(with_step(lab, step), lab.files, LOCAL)
-    return lab
+        analysis = Analysis(with_step(analysis, step), analysis.files, LOCAL)
+    return analysis
 
 
 def counting(monkeypatch, module, name):
@@ -63,53 +63,58 @@ def counting(monkeypatch, module, name):
 
 
 def test_steps_say_what_they_touched_and_can_be_undone():
-    start = lab_of(Workspace())
-    lab = after(
+    start = analysis_of(Workspace())
+    analysis = after(
         start, DropRepeats(), Filter("sepal length", "is at least", ("5",)), SetCells(((2, "sepal width", None),))
     )
-    assert [report.split()[-2:] for report in lab.prepared.reports] == [
+    assert [report.split()[-2:] for report in analysis.prepared.reports] == [
         ["repeated", "rows"],
         ["20", "rows"],
         ["1", "row"],
     ]
-    assert (len(lab.prepared.frame), lab.prepared.frame["sepal width"].isna().sum()) == (127, 1)
-    assert len(lab_of(without_step(lab.workspace, 1)).prepared.frame) == 147
+    assert (len(analysis.prepared.frame), analysis.prepared.frame["sepal width"].isna().sum()) == (127, 1)
+    assert len(analysis_of(without_step(analysis.workspace, 1)).prepared.frame) == 147
     assert start.table.frame.notna().all().all()
 
 
 def test_renames_and_merges_travel_with_the_model_and_filters_do_not():
-    start = lab_of(with_value(sample_workspace("penguins"), "tree.edits", (Edit((), "island"),)))
-    lab = after(
+    start = analysis_of(with_value(sample_workspace("penguins"), "tree.edits", (Edit((), "island"),)))
+    analysis = after(
         start,
         Rename("island", "home"),
         Merge("home", ("Dream", "Torgersen"), "small"),
         Filter("year", "is at most", ("2008",)),
     )
-    assert lab.tree().to_text().startswith("home = Biscoe")
-    for model in (lab.tree(), lab.knn()):
+    assert analysis.tree().to_text().startswith("home = Biscoe")
+    for model in (analysis.tree(), analysis.knn()):
         raw = predict_file(from_json(model.to_json()), sample_bytes("penguins"), ReadOptions(), LOCAL)
         assert (len(raw.table), raw.notes) == (344, [])
-        assert raw.table.prediction[lab.dataset.train.X.index].tolist() == model.predict(lab.dataset.train.X).tolist()
+        assert (
+            raw.table.prediction[analysis.dataset.train.X.index].tolist()
+            == model.predict(analysis.dataset.train.X).tolist()
+        )
 
 
 def test_roles():
-    lab = lab_of(with_roles(lab_of(sample_workspace("penguins")), {"year": "category", "sex": "ignored"}))
-    assert lab.tree().columns_[-1].categories == ("2007", "2008", "2009")
-    assert "sex" not in lab.dataset.features
+    analysis = analysis_of(
+        with_roles(analysis_of(sample_workspace("penguins")), {"year": "category", "sex": "ignored"})
+    )
+    assert analysis.tree().columns_[-1].categories == ("2007", "2008", "2009")
+    assert "sex" not in analysis.dataset.features
 
 
 def test_a_separate_test_file():
     test = b"PLAY;Windy;outlook;temperature;humidity\nYES;false;overcast;hot;high\nno;true;rainy;cool;high\n"
-    lab = lab_of(
+    analysis = analysis_of(
         with_value(sample_workspace("weather"), "data.split", Split("file", test_file=Source.of("t", test))), test
     )
-    assert (len(lab.dataset.train), len(lab.dataset.test), lab.tree_scores()[0].accuracy) == (14, 2, 1)
+    assert (len(analysis.dataset.train), len(analysis.dataset.test), analysis.tree_scores()[0].accuracy) == (14, 2, 1)
 
 
 def test_identical_rows_can_stay_together():
-    plain = lab_of(sample_workspace("votes"))
-    grouped = lab_of(with_value(plain.workspace, "data.split.method", "grouped"))
-    assert [Profile(lab).is_repeat(lab.dataset.test).any() for lab in (plain, grouped)] == [True, False]
+    plain = analysis_of(sample_workspace("votes"))
+    grouped = analysis_of(with_value(plain.workspace, "data.split.method", "grouped"))
+    assert [Profile(analysis).is_repeat(analysis.dataset.test).any() for analysis in (plain, grouped)] == [True, False]
 
 
 def test_cautions():
@@ -134,9 +139,9 @@ def test_searches_run_once_and_follow_the_content(monkeypatch):
     table = pd.DataFrame({"a": points[:, 0], "b": points[:, 1], "class": points[:, 0] > 0.5})
 
     def mistakes(knn):
-        lab = uploaded(table.to_csv(index=False).encode(), split=Split("first", 95))
-        Search(lab, knn, "training").best_k()
-        return len(Search(lab, knn, "test").scores().mistakes)
+        analysis = uploaded(table.to_csv(index=False).encode(), split=Split("first", 95))
+        Search(analysis, knn, "training").best_k()
+        return len(Search(analysis, knn, "test").scores().mistakes)
 
     before = mistakes(KnnSettings())
     mistakes(KnnSettings(k=9, weights="distance"))
@@ -150,13 +155,13 @@ def test_pruning_and_costs_do_not_regrow(monkeypatch):
     growths = counting(monkeypatch, engine.tree.models, "grow")
     workspace = with_value(sample_workspace("churn"), "data.split.seed", 77)
     changes = [("tree.confidence", 0.5), ("tree.confidence", 0.001), ("costs", (("yes", 9.0),))]
-    trees = [lab_of(with_value(workspace, *change)).tree() for change in changes]
+    trees = [analysis_of(with_value(workspace, *change)).tree() for change in changes]
     assert (trees[0].n_leaves_ > trees[1].n_leaves_, trees[2].threshold, len(growths)) == (True, 0.1, 1)
 
 
 def test_a_cost_follows_its_class():
-    lab = lab_of(replace(sample_workspace("weather"), costs=(("yes", 9.0),)))
-    assert (lab.threshold, after(lab, Merge("play", ("yes",), "aye")).threshold) == (0.1, 0.9)
+    analysis = analysis_of(replace(sample_workspace("weather"), costs=(("yes", 9.0),)))
+    assert (analysis.threshold, after(analysis, Merge("play", ("yes",), "aye")).threshold) == (0.1, 0.9)
 
 
 def test_a_digest_alone_opens_nothing():
@@ -165,7 +170,7 @@ def test_a_digest_alone_opens_nothing():
     other = Session()
     other.restore(*from_token(to_token(mine.workspace), 8000))
     with pytest.raises(MissingUpload):
-        other.lab()
+        other.analysis()
 
 
 def test_bad_input_leaves_the_workspace_and_undo_goes_back():
@@ -201,20 +206,22 @@ def test_bad_links(token, message):
 
 
 def test_links_and_projects_restore_everything():
-    lab = after(uploaded(sample_bytes("penguins")), Rename("sex", "色"), Merge("island", ("Dream",), "D"))
-    workspace = replace(with_value(lab.workspace, "cuts.columns", (("year", (2008.0,)), ("body_mass_g", 3))), folds=4)
+    analysis = after(uploaded(sample_bytes("penguins")), Rename("sex", "色"), Merge("island", ("Dream",), "D"))
+    workspace = replace(
+        with_value(analysis.workspace, "cuts.columns", (("year", (2008.0,)), ("body_mass_g", 3))), folds=4
+    )
     assert from_token(to_token(workspace), 8000) == (workspace, {})
-    assert from_token(to_token(workspace, lab.files), 8000) == (workspace, lab.files)
-    assert from_project(to_project(workspace, lab.files), LOCAL) == (workspace, lab.files)
+    assert from_token(to_token(workspace, analysis.files), 8000) == (workspace, analysis.files)
+    assert from_project(to_project(workspace, analysis.files), LOCAL) == (workspace, analysis.files)
     with pytest.raises(Problem, match="damaged"):
-        from_project(to_project(workspace, lab.files)[:-40], LOCAL)
+        from_project(to_project(workspace, analysis.files)[:-40], LOCAL)
 
 
 def test_files_of_format_1_open_whole():
     """These fixtures are never rewritten: every release must open them."""
     model = from_json((FIXTURES / "tree-1.json").read_bytes())
-    project = Lab(*from_project((FIXTURES / "project-1.splitlab").read_bytes(), LOCAL), LOCAL)
-    link = Lab(*from_token((FIXTURES / "link-1.txt").read_text().strip(), 8000), LOCAL)
+    project = Analysis(*from_project((FIXTURES / "project-1.splitlab").read_bytes(), LOCAL), LOCAL)
+    link = Analysis(*from_token((FIXTURES / "link-1.txt").read_text().strip(), 8000), LOCAL)
     assert project.tree().to_text() == link.tree().to_text() == model.to_text()
     assert link.tree().node_at(link.workspace.view.node) == 1
     rows = project.dataset.test.X

@@ -6,15 +6,15 @@ from typing import get_args
 
 from engine import Edit
 from engine.inputs import kind_of
-from splitlab.changes import with_edit, with_roles, with_step, without_step
-from splitlab.session import Session
-from splitlab.setups import contenders
-from splitlab.workspace import MODEL_FILE, Comparison, DropRepeats, Filter, Merge, Rename, SetCells, with_entry
+from splitlab.results.model_kinds import contenders
+from splitlab.state.workspace import MODEL_FILE, Comparison, DropRepeats, Filter, Merge, Rename, SetCells, with_entry
+from splitlab.ui.actions import with_edit, with_roles, with_step, without_step
+from splitlab.ui.session import Session
 from tests.tables import random_table
 
 MODELS = {
-    "Tree": lambda lab: lab.tree(),
-    "Neighbours": lambda lab: lab.knn(),
+    "Tree": lambda analysis: analysis.tree(),
+    "Neighbours": lambda analysis: analysis.knn(),
 }
 """By its name on the Predict page, how to get each fitted model."""
 
@@ -66,24 +66,24 @@ class User:
     ignored: frozenset = IDENTIFIERS
 
     @property
-    def lab(self):
-        return self.state.lab()
+    def analysis(self):
+        return self.state.analysis()
 
     def pick(self, among):
         return self.rng.choice(list(among))
 
     def column(self, *kinds):
-        frame = self.lab.prepared.frame
+        frame = self.analysis.prepared.frame
         return self.pick([name for name in frame if kind_of(frame[name]) in kinds] or frame)
 
     def cell(self, name):
-        return str(self.pick(self.lab.prepared.frame[name].dropna().tolist() or [1]))
+        return str(self.pick(self.analysis.prepared.frame[name].dropna().tolist() or [1]))
 
     def change(self, change):
-        self.state.update(lambda _: change(self.lab))
+        self.state.update(lambda _: change(self.analysis))
 
     def add_step(self, step):
-        self.change(lambda lab: with_step(lab, step))
+        self.change(lambda analysis: with_step(analysis, step))
 
 
 def action(weight=1):
@@ -108,9 +108,9 @@ def choose_the_target(user):
 
 @action(2)
 def set_a_role(user):
-    name = user.pick(user.lab.dataset.roles)
-    role, raw = user.pick(["ignored", "ignored", "category", "number", "date"]), user.lab.prepared.raw_name(name)
-    user.change(lambda lab: with_roles(lab, {name: role}))
+    name = user.pick(user.analysis.dataset.roles)
+    role, raw = user.pick(["ignored", "ignored", "category", "number", "date"]), user.analysis.prepared.raw_name(name)
+    user.change(lambda analysis: with_roles(analysis, {name: role}))
     if not user.state.problem:
         user.ignored = user.ignored | {raw} if role == "ignored" else user.ignored - {raw}
 
@@ -122,15 +122,15 @@ def drop_repeats(user):
 
 @action(2)
 def filter_rows(user):
-    name = user.pick(user.lab.prepared.frame)
-    is_text = kind_of(user.lab.prepared.frame[name]) == "category"
+    name = user.pick(user.analysis.prepared.frame)
+    is_text = kind_of(user.analysis.prepared.frame[name]) == "category"
     comparison = user.pick(c for c in get_args(Comparison) if not (is_text and c.startswith("is at")))
     user.add_step(Filter(name, comparison, () if comparison == "is not missing" else (user.cell(name),)))
 
 
 @action()
 def rename(user):
-    user.add_step(Rename(user.pick(user.lab.prepared.frame), user.pick(["new", "色泽", "*x*", "a b"])))
+    user.add_step(Rename(user.pick(user.analysis.prepared.frame), user.pick(["new", "色泽", "*x*", "a b"])))
 
 
 @action()
@@ -141,7 +141,7 @@ def merge(user):
 
 @action()
 def edit_a_cell(user):
-    frame = user.lab.prepared.frame
+    frame = user.analysis.prepared.frame
     name = user.pick(frame)
     user.add_step(SetCells(((int(user.pick(frame.index)), name, user.pick([None, user.cell(name), "oops"])),)))
 
@@ -149,12 +149,12 @@ def edit_a_cell(user):
 @action()
 def undo_a_step(user):
     if steps := user.state.workspace.data.steps:
-        user.change(lambda lab: without_step(lab.workspace, user.rng.randrange(len(steps))))
+        user.change(lambda analysis: without_step(analysis.workspace, user.rng.randrange(len(steps))))
 
 
 @action(2)
 def place_cuts(user):
-    dataset = user.lab.dataset
+    dataset = user.analysis.dataset
     if names := [name for name in dataset.numeric if dataset.roles[name] == "number"]:
         cuts = user.pick([1, 4, (0.0,), (-0.5, 0.25, 2.0)])
         user.state.set("cuts.columns", with_entry(user.state.workspace.cuts.columns, user.pick(names), cuts))
@@ -162,21 +162,21 @@ def place_cuts(user):
 
 @action(2)
 def steer(user):
-    tree = user.lab.tree()
+    tree = user.analysis.tree()
     path, column = tree.path_to(user.rng.randrange(tree.n_nodes_)), user.pick(tree.columns_)
     forced = Edit(path, column.name, 0.5 if column.has_thresholds else None)
-    user.change(lambda lab: with_edit(lab.workspace, user.pick([forced, forced, Edit(path)])))
+    user.change(lambda analysis: with_edit(analysis.workspace, user.pick([forced, forced, Edit(path)])))
 
 
 @action()
 def select_a_node(user):
-    tree = user.lab.tree()
+    tree = user.analysis.tree()
     user.state.set("view.node", tree.path_to(user.rng.randrange(tree.n_nodes_)))
 
 
 @action()
 def set_a_cost(user):
-    if len(classes := user.lab.dataset.trained_classes) == 2:
+    if len(classes := user.analysis.dataset.trained_classes) == 2:
         user.state.set("costs", with_entry(user.state.workspace.costs, str(user.pick(classes)), user.pick([0.2, 9.0])))
 
 
@@ -184,7 +184,7 @@ def set_a_cost(user):
 def pin_or_unpin(user):
     pins, setup = (
         user.state.workspace.pins,
-        user.pick(filter(None, contenders(user.state.workspace, user.lab.measure).values())),
+        user.pick(filter(None, contenders(user.state.workspace, user.analysis.measure).values())),
     )
     user.state.set("pins", tuple(pin for pin in pins if pin != setup) if setup in pins else (*pins, setup))
 
@@ -196,7 +196,7 @@ def open_a_test_file(user):
 
 @action()
 def open_a_model(user):
-    user.state.open_file("model.json", MODELS[user.pick(MODELS)](user.lab).to_json().encode())
+    user.state.open_file("model.json", MODELS[user.pick(MODELS)](user.analysis).to_json().encode())
 
 
 @action()

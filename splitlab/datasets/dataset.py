@@ -1,0 +1,256 @@
+"""A prepared table with its target, its columns' roles and its split: what models learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from engine.arrays import Array
+from engine.encoding import Recipe, fit_and_encode
+from engine.evaluation.splits import hold_out
+from engine.inputs import as_inputs, encode_labels, kind_of
+from splitlab.datasets.preparation import Prepared, identifier_reason
+from splitlab.limits import Limits
+from splitlab.problems import Problem, counted, listed, quoted
+from splitlab.reading import ReadOptions, Table
+from splitlab.reading.bitmaps import image_side
+from splitlab.reading.cells import on_lines
+from splitlab.reading.for_model import read_for_model
+from splitlab.state.workspace import DataSettings, Role, Split
+
+_TARGET_NAMES = ("class", "target", "label", "outcome", "species", "y")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Features `X` and labels `y`, indexed by line of the file. `labels` index the dataset's classes."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    labels: Array
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(self.X.iloc[rows], self.y.iloc[rows], self.labels[rows])
+
+    def table(self) -> pd.DataFrame:
+        return pd.concat([self.y, self.X], axis=1)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`reasons` says why a column starts as ignored. `groups` is set if identical training rows stay together."""
+
+    target: str
+    classes: Array
+    roles: dict[str, Role]
+    reasons: dict[str, str]
+    recipes: dict[str, Recipe]
+    train: Rows
+    test: Rows
+    groups: Array | None
+    notes: list[str]
+    split_text: str
+
+    @property
+    def features(self) -> list[str]:
+        return [name for name, role in self.roles.items() if role != "ignored"]
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name, role in self.roles.items() if role in ("number", "date")]
+
+    @property
+    def trained_classes(self) -> Array:
+        return self.classes[np.bincount(self.train.labels, minlength=len(self.classes)) > 0]
+
+    @property
+    def n_others(self) -> int:
+        """The fewest training rows that are left when one is left out, with its group."""
+        return len(self.train) - (1 if self.groups is None else int(np.bincount(self.groups).max()))
+
+    @property
+    def image_side(self) -> int | None:
+        return image_side(self.features) if self.numeric == self.features else None
+
+
+def guess_target(frame: pd.DataFrame) -> str:
+    """A column with a target's usual name; else the last, unless the first is clearly more like a class."""
+    names = list(frame.columns)
+
+    def likeness(name: str) -> int:
+        distinct, rows = frame[name].nunique(), len(frame)
+        if kind_of(frame[name]) == "category":
+            return 2 * (distinct <= max(rows / 2, 4))
+        if kind_of(frame[name]) == "date" or distinct < 2 or (frame[name].dropna() % 1 != 0).any():
+            return 0
+        return 2 if distinct <= min(10, max(rows / 2, 2)) else int(distinct <= min(30, rows / 4))
+
+    named = [name for name in reversed(names) if name.casefold() in _TARGET_NAMES and likeness(name)]
+    if named or likeness(names[-1]) or likeness(names[0]):
+        return named[0] if named else max(names[-1], names[0], key=likeness)
+    return max(reversed(names), key=likeness)
+
+
+def default_split(table: Table) -> Split:
+    return Split("file" if table.is_test is not None else "all" if len(table.frame) < 30 else "stratified")
+
+
+def fingerprints(X: pd.DataFrame) -> Array:
+    """A 64-bit hash of each row, which identical rows share."""
+    comparable = X.astype({name: float for name, dtype in X.dtypes.items() if dtype.kind in "iu"})
+    return pd.util.hash_pandas_object(comparable, index=False).to_numpy()
+
+
+def _test_file_rows(
+    data: bytes, training: pd.DataFrame, recipes: dict[str, Recipe], options: ReadOptions, limits: Limits
+) -> tuple[pd.DataFrame, list[str]]:
+    """Read as for predicting, with the target as one more column: renames and merges apply, and filters do not."""
+    columns = fit_and_encode(as_inputs(training), recipes)[0]
+    try:
+        rows = read_for_model(data, columns, None, ReadOptions(day_first=options.day_first), limits)
+    except Problem as problem:
+        raise Problem(f"Test file: {problem}") from None
+    frame = rows.features.set_axis(pd.Index(rows.lines, name="line"))
+    return frame, [f"Test file: {note.text}" for note in rows.notes]
+
+
+def build_dataset(
+    table: Table, prepared: Prepared, settings: DataSettings, limits: Limits, test_file: bytes | None = None
+) -> Dataset:
+    frame, split = prepared.frame, settings.split
+    if frame.shape[1] < 2:
+        raise Problem(
+            "The table has one column, and needs a class and something to predict it from. Check the separator."
+        )
+    target = settings.target if settings.target in frame else guess_target(frame)
+    assert target is not None
+    notes: list[str] = []
+    roles, reasons = _roles(prepared, target, dict(settings.roles), limits)
+    features = [name for name, role in roles.items() if role != "ignored"]
+    from_file = None if table.is_test is None else table.is_test[table.lines.searchsorted(frame.index)]
+    if test_file is not None:
+        frame = frame[[name for name in frame if name == target or roles[name] != "ignored"]]
+        recipes = _recipes(prepared, list(frame), target)
+        extra, notes = _test_file_rows(test_file, frame, recipes, settings.source.options, limits)
+        if not extra[target].isin(frame[target].dropna()).any():
+            found, known = (listed(map(quoted, part[target].dropna().unique())) for part in (extra, frame))
+            raise Problem(
+                f"The test file's labels ({found}) are none of the training classes ({known}). Make them match."
+            )
+        if (blank := extra[target].isna()).any():
+            notes.append(f"Test file: {_set_aside(extra.index[blank])}")
+            extra = extra[~blank]
+        from_file = np.arange(len(frame) + len(extra)) >= len(frame)
+        frame = pd.concat([frame, extra])
+
+    labelled = frame[target].notna().to_numpy()
+    if not labelled.all():
+        notes.append(_set_aside(frame.index[~labelled]))
+        frame, from_file = frame[labelled], None if from_file is None else from_file[labelled]
+    y = _as_labels(frame[target])
+    if len(y) < 2:
+        raise Problem(
+            f"The table has {counted(len(y), 'row')} with a label, too few to learn from. Add rows, or undo a filter."
+        )
+    limits.check("classes", y.nunique(), f"The target {quoted(target)}, which may be a quantity or an identifier,")
+    classes, labels = encode_labels(y)
+    if len(classes) < 2:
+        raise Problem(
+            f"The target {quoted(target)} has only one class, {quoted(classes[0])}. Choose another target, or add rows."
+        )
+    if not features:
+        why = listed((f"{quoted(name)}: {reason}" for name, reason in reasons.items()), 3)
+        raise Problem(f"No column is left to learn from. {why} Keep at least one column whose values vary.")
+
+    rows = Rows(frame[features], y, labels)
+    groups = np.unique(fingerprints(rows.X), return_inverse=True)[1] if split.method == "grouped" else None
+    is_test, split_text = _test_rows(split, labels, groups, from_file)
+    if np.count_nonzero(~is_test) < 2 or (groups is not None and np.ptp(groups[~is_test]) == 0):
+        raise Problem("This split leaves fewer than two different rows for training. Train on more of the rows.")
+    train, test = rows.take(np.flatnonzero(~is_test)), rows.take(np.flatnonzero(is_test))
+    if len(unseen := np.setdiff1d(test.labels, train.labels)):
+        notes.append(
+            f"No training row has the class {listed(map(quoted, classes[unseen]))}, so no model can predict it."
+        )
+    recipes = _recipes(prepared, features, target)
+    return Dataset(
+        target,
+        classes,
+        roles,
+        reasons,
+        recipes,
+        train,
+        test,
+        None if groups is None else groups[~is_test],
+        notes,
+        split_text,
+    )
+
+
+def _recipes(prepared: Prepared, features: list[str], target: str) -> dict[str, Recipe]:
+    """Unless the file is just the features and then the class, a file without a header needs their places too."""
+    names, recipes = list(prepared.frame), {name: prepared.recipes.get(name, Recipe()) for name in features}
+    if names != [*features, target]:
+        places = {name: place for place, name in enumerate(names)}
+        recipes = {name: replace(r, file_width=len(names), position=places[name]) for name, r in recipes.items()}
+    return {name: recipe for name, recipe in recipes.items() if recipe != Recipe()}
+
+
+def _set_aside(lines: pd.Index) -> str:
+    return f"Set aside {counted(len(lines), 'row')} without a label, on {on_lines(lines)}."
+
+
+def _as_labels(column: pd.Series) -> pd.Series:
+    if kind_of(column) == "date":
+        return column.astype("str")
+    whole = column.dtype.kind == "f" and (column % 1 == 0).all() and column.abs().max() < 1e15
+    # As objects, fractions are classes to the engine, however many they are. The pages warn of that.
+    return column.astype(np.int64) if whole else column.astype(object) if column.dtype.kind == "f" else column
+
+
+def _roles(
+    prepared: Prepared, target: str, chosen: dict[str, Role], limits: Limits
+) -> tuple[dict[str, Role], dict[str, str]]:
+    roles: dict[str, Role] = {}
+    reasons, frame = {}, prepared.frame
+    pixels = image_side([name for name in frame if name != target]) is not None
+    for name, column in frame.items():
+        if name == target:
+            continue
+        kind, reason = kind_of(column), None
+        if not pixels:
+            distinct = (
+                column.nunique() if kind == "category" else int(column.notna().any()) + int(column.min() < column.max())
+            )
+            identifier = prepared.identifiers.get(name) or identifier_reason(column)
+            if distinct < 2:
+                reason = "It has only one value." if distinct else "It is always missing."
+            elif distinct > limits.categories:
+                reason = identifier or f"It has more than {limits.categories:,} categories."
+                if chosen.get(name) == "category":
+                    limits.check("categories", distinct, f"The column {quoted(name)}")
+            else:
+                reason = identifier
+        if reason:
+            reasons[name] = reason
+        roles[name] = "ignored" if chosen.get(name, "ignored" if reason else kind) == "ignored" else kind
+    return roles, reasons
+
+
+def _test_rows(split: Split, labels: Array, groups: Array | None, from_file: Array | None) -> tuple[Array, str]:
+    share = split.train_percent / 100
+    if split.method == "file" and from_file is not None:
+        return from_file, "Test rows from a separate file" if split.test_file else "The zip's train and test folders"
+    if split.method == "first":
+        return np.arange(len(labels)) >= round(len(labels) * share), f"The first {share:.0%} for training"
+    if split.method in ("stratified", "grouped"):
+        together = ", identical rows together" if groups is not None else ""
+        return hold_out(
+            labels, 1 - share, split.seed, groups
+        ), f"Random {share:.0%} for training (seed {split.seed}{together})"
+    return np.zeros(len(labels), bool), "All rows for training" + ", until a test file is chosen" * (
+        split.method == "file"
+    )

@@ -1,0 +1,1 @@
+"""Results as words, colours, drawings, spreadsheets and the report."""

@@ -1,0 +1,72 @@
+"""Results in words and rows, for the pages and the report alike."""
+
+import numpy as np
+
+from engine import KNN, Edit
+from engine.evaluation.measure import Measure
+from engine.evaluation.metrics import Scores
+from engine.evaluation.validation import CrossValidation, corrected_t_test
+from engine.tree.models import TreeModel
+from engine.tree.paths import rule_of
+from engine.wording import show_rule, show_test, show_weight
+from splitlab.problems import counted
+from splitlab.results.model_kinds import algorithm_name
+
+
+def class_rows(scores: Scores) -> tuple[list[str], list[list[object]]]:
+    figures = zip(scores.classes, scores.support.tolist(), scores.precision, scores.recall, scores.f1, strict=True)
+    rows: list[list[object]] = [[str(label), n, f"{p:.3f}", f"{r:.3f}", f"{f:.3f}"] for label, n, p, r, f in figures]
+    return ["Class", "Rows", "Precision", "Recall", "F1"], rows
+
+
+def edit_text(model: TreeModel, edit: Edit) -> str:
+    column = next((column for column in model.columns_ if column.name == edit.column), None)
+    action = (
+        "a leaf"
+        if edit.column is None
+        else f"a split on {show_test(column, edit.test_on(column)) if column else edit.column}"
+    )
+    place = f"where {show_rule(model.columns_, rule_of(edit.path))}" if edit.path else "at the root"
+    if edit in model.inactive_edits_:
+        return f"Inactive, because its place or its test no longer exists: {action} {place}."
+    return f"By hand: {action} {place}."
+
+
+def decision_rule(classes: np.ndarray, threshold: float) -> str:
+    return f"{classes[1]} above {threshold:.3f}"
+
+
+def model_facts(name: str, model: TreeModel | KNN) -> dict[str, str]:
+    """What a model file says of itself."""
+    if isinstance(model, KNN):
+        size, n_rows = f"k = {model.k}", float(len(model.points_))
+    else:
+        size, n_rows = counted(model.n_leaves_, "leaf", "leaves"), float(model.tree_.weight[0])
+    facts = {
+        "Model file": name,
+        "Model": f"{algorithm_name(model)}, {size}",
+        "Target": f"{model.target_ or 'unnamed'} ({counted(len(model.classes_), 'class', 'classes')})",
+        "Trained on": f"{show_weight(n_rows)} rows, {counted(len(model.columns_), 'column')}",
+    }
+    if model.threshold is not None:
+        facts["Decision threshold"] = decision_rule(model.classes_, model.threshold)
+    return facts
+
+
+def verdict(names: tuple[str, str], first: CrossValidation, second: CrossValidation, measure: Measure) -> str:
+    """Whether two models really differ, in plain words."""
+    p_value = corrected_t_test(first, second, measure).p_value
+    test = f"corrected resampled t-test, {'p < 0.001' if p_value < 0.001 else f'p = {p_value:.3f}'}"
+    values = [measure.of(first), measure.of(second)]
+    (better, best), (worse, worst) = ((names[place], values[place]) for place in measure.ranking(values))
+    if measure.show(best) == measure.show(worst):
+        return f"{better} and {worse} have the same {measure.name} on these folds, {measure.show(best)} ({test})."
+    gap = f"{measure.show_gap(best, worst)} ({measure.name} {measure.show(best)} against {measure.show(worst)})"
+    if p_value < 0.05:
+        superior = "cheaper" if measure.costs else "more accurate"
+        return f"{better} really is {superior} than {worse} on this data: {gap} is more than luck explains ({test})."
+    return f"No real difference is shown: {better} leads {worse} by {gap}, which could well be luck ({test})."
+
+
+def disagreements(first: Scores, second: Scores) -> np.ndarray:
+    return np.flatnonzero(first.predicted != second.predicted)

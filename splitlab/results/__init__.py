@@ -1,0 +1,1 @@
+"""Models, scores and predictions, each a cached function of the workspace."""

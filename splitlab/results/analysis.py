@@ -1,0 +1,215 @@
+"""Everything that follows from a workspace, each result cached by just the settings that it depends on."""
+
+import copy
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine import C45, ID3, KNN, Majority, cross_validate, from_json
+from engine.arrays import Progress
+from engine.estimator import Classifier
+from engine.evaluation.measure import Measure
+from engine.evaluation.metrics import Scores, evaluate
+from engine.evaluation.splits import sample
+from engine.evaluation.validation import CrossValidation, PruningPoint, pruning_curve
+from engine.tree.models import Growth, TreeModel
+from splitlab.datasets.dataset import Dataset, Rows, build_dataset
+from splitlab.datasets.preparation import Prepared, prepare
+from splitlab.limits import Limits
+from splitlab.problems import Problem, quoted
+from splitlab.reading import Table, read_bytes
+from splitlab.results.cache import remember
+from splitlab.results.model_kinds import knn_model, measure_for, threshold_for, tree_model, tree_setup
+from splitlab.state.samples import sample_bytes
+from splitlab.state.workspace import MODEL_FILE, Files, KnnSettings, KnnSetup, Setup, Source, TreeSetup, Workspace
+
+Result = TypeVar("Result")
+QUICK_FOLDS = 5
+_CONFIDENCES = (None, 0.5, 0.35, 0.25, 0.15, 0.1, 0.05, 0.01, 0.001, 0.0001)
+# Above this many training cells, a score that accompanies a control uses one fold only.
+_ALL_FOLDS_CELLS = 10_000
+
+
+class MissingUpload(Problem):
+    def __init__(self, source: Source) -> None:
+        super().__init__(f"This view needs the file {quoted(source.name)}. Choose that same file to go on.")
+        self.source = source
+
+
+class Analysis:
+    def __init__(self, workspace: Workspace, files: Files, limits: Limits) -> None:
+        # A digest alone, as in a link, must never open another visitor's cached table.
+        for source in workspace.uploads:
+            if source.digest not in files:
+                raise MissingUpload(source)
+        self.workspace, self.files, self.limits = workspace, files, limits
+
+    def content(self, source: Source) -> bytes:
+        return sample_bytes(source.name) if source.digest is None else self.files[source.digest]
+
+    def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Remember a result that depends on the dataset and on `key`."""
+        return remember((self.workspace.data, self.limits, key), compute)
+
+    @cached_property
+    def table(self) -> Table:
+        source = self.workspace.data.source
+        return remember((source, self.limits), lambda: read_bytes(self.content(source), source.options, self.limits))
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        data = self.workspace.data
+        if not data.steps:  # Only a view of the table, which the cache would count as a second copy.
+            return prepare(self.table, ())
+        return remember((data.source, self.limits, data.steps), lambda: prepare(self.table, data.steps))
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        def build() -> Dataset:
+            data = self.workspace.data
+            test_file = data.split.test_file if data.split.method == "file" else None
+            return build_dataset(
+                self.table, self.prepared, data, self.limits, self.content(test_file) if test_file else None
+            )
+
+        return self.cached("dataset", build)
+
+    @cached_property
+    def measure(self) -> Measure:
+        """What every suggestion, highlight and comparison goes by."""
+        return measure_for(self.workspace, self.dataset)
+
+    @cached_property
+    def threshold(self) -> float | None:
+        return threshold_for(self.measure)
+
+    @property
+    def setup(self) -> TreeSetup:
+        return tree_setup(self.workspace.tree, self.workspace.cuts)
+
+    def growth(self, setup: TreeSetup) -> Growth:
+        """Keyed on the rules of growing alone, so pruning and edits never regrow the tree."""
+        model, train = tree_model(setup, self.dataset, None), self.dataset.train
+        return self.cached(
+            ("growth", model.rules(), setup.tree.on_cuts, setup.cuts), lambda: model.grow(train.X, train.y)
+        )
+
+    def tree(self, setup: TreeSetup | None = None) -> C45 | ID3:
+        chosen = setup or self.setup
+        return self.cached(
+            ("tree", chosen, self.threshold),
+            lambda: tree_model(chosen, self.dataset, self.threshold).finish(self.growth(chosen)),
+        )
+
+    def knn(self, settings: KnnSettings | None = None) -> KNN:
+        """Models that differ only in how they vote share one set of training rows."""
+        knn, train = settings or self.workspace.knn, self.dataset.train
+        basic = knn_model(KnnSettings(1, knn.metric, knn.scale), self.dataset, None)
+        fitted = self.cached(("knn", knn.metric, knn.scale), lambda: basic.fit(train.X, train.y))
+
+        return copy.copy(fitted).set_params(
+            k=min(knn.k, self.dataset.n_others), weights=knn.weights, threshold=self.threshold
+        )
+
+    def loaded_model(self) -> TreeModel | KNN | None:
+        source = self.workspace.model_file
+        return None if source is None else remember(("model", source), lambda: from_json(self.content(source)))
+
+    def chosen_model_file(self) -> tuple[str, TreeModel | KNN] | None:
+        """(the file's name, its model), while that model is chosen over the table's own."""
+        source = self.workspace.model_file
+        if source is None or dict(self.workspace.view.choices).get("model") != MODEL_FILE:
+            return None
+        model = self.loaded_model()
+        return None if model is None else (source.name, model)
+
+    def tree_scores(self) -> tuple[Scores, Rows]:
+        """The tree on the test rows or, without any, cross-validated: (the scores, the rows that they are for)."""
+        test = self.dataset.test
+        if not len(test):
+            return self.validate(self.setup, self.workspace.folds), self.dataset.train
+        key = "tree scores", self.setup, self.threshold
+        return self.cached(key, lambda: evaluate(self.tree(), test.X, test.y, self.dataset.classes)), test
+
+    def usable_folds(self, folds: int, at_most_rows: int | None = None) -> int:
+        groups = self.dataset.groups
+        return min(
+            folds, at_most_rows or folds, len(self.dataset.train) if groups is None else len(np.unique(groups[:10_000]))
+        )
+
+    @property
+    def is_small(self) -> bool:
+        return self.dataset.train.X.size <= _ALL_FOLDS_CELLS
+
+    def validation_rows(self, at_most: int | None) -> Rows:
+        train = self.dataset.train
+        return train if at_most is None or at_most >= len(train) else train.take(sample(len(train), at_most))
+
+    def validate(
+        self,
+        setup: Setup | None,
+        folds: int,
+        *,
+        tried: int | None = None,
+        at_most_rows: int | None = None,
+        progress: Progress | None = None,
+    ) -> CrossValidation:
+        """Cross-validation within the training rows. Every setup gets the same folds."""
+
+        def run() -> CrossValidation:
+            rows, groups = self.validation_rows(at_most_rows), self.dataset.groups
+            groups = None if groups is None else groups[sample(len(groups), len(rows))]
+            usable = self.usable_folds(folds, at_most_rows)
+            model = self._unfitted(setup, len(rows) - -(-len(rows) // usable))
+            return cross_validate(model, rows.X, rows.y, usable, groups=groups, tried=tried, progress=progress)
+
+        return self.cached(("validation", setup, self.threshold, folds, tried, at_most_rows), run)
+
+    def _unfitted(self, setup: Setup | None, n_rows: int) -> Classifier:
+        if setup is None:
+            return Majority(threshold=self.threshold)
+        if isinstance(setup, KnnSetup):
+            return knn_model(replace(setup.knn, k=min(setup.knn.k, n_rows)), self.dataset, self.threshold)
+        return self.tree(setup).pinned() if setup.tree.edits else tree_model(setup, self.dataset, self.threshold)
+
+    def quick_score(self, setup: TreeSetup) -> float:
+        """The measure, validated within the training rows."""
+        folds, tried = (self.workspace.folds, None) if self.is_small else (QUICK_FOLDS, 1)
+        return self.measure.of(self.validate(setup, folds, tried=tried))
+
+    def quick_method(self) -> str:
+        if self.is_small:
+            method = f"by {self.usable_folds(self.workspace.folds)}-fold cross-validation within the training rows"
+        else:
+            method = "on a fifth of the training rows, by a tree grown on the rest"
+        return f"{self.measure.name} {method}. Test rows play no part."
+
+    def pruning_folds(self) -> tuple[int, int]:
+        """(folds, how many are tried). On a small table they are those of the validation score."""
+        folds = self.usable_folds(self.workspace.folds if self.is_small else QUICK_FOLDS)
+        return folds, folds if self.dataset.train.X.size <= 1_000_000 else 1
+
+    def pruning_curve(self, progress: Progress | None = None) -> list[PruningPoint]:
+        setup = replace(
+            self.setup, tree=replace(self.setup.tree, algorithm="C4.5", confidence=0.25, prune=True, edits=())
+        )
+        model, train = tree_model(setup, self.dataset, self.threshold), self.dataset.train
+        assert isinstance(model, C45)
+        folds, tried = self.pruning_folds()
+        return self.cached(
+            ("pruning", setup, self.measure, folds),
+            lambda: pruning_curve(
+                model,
+                train.X,
+                train.y,
+                _CONFIDENCES,
+                folds,
+                measure=self.measure,
+                groups=self.dataset.groups,
+                tried=tried,
+                progress=progress,
+            ),
+        )

@@ -1,0 +1,1 @@
+"""Everything that a visitor has chosen, and the ways to save it."""

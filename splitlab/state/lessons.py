@@ -1,0 +1,81 @@
+"""Guided examples. Each is only a workspace, and a few sentences for each page that it visits."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from splitlab.state.samples import sample_workspace
+from splitlab.state.workspace import DataSettings, KnnSettings, Source, Split, TreeSettings, View, Workspace, with_value
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`pages` maps a page to its text; the lesson opens on the first."""
+
+    title: str
+    workspace: Workspace
+    pages: dict[str, str]
+
+
+LESSONS = {
+    "cuts": Lesson(
+        "Gini cuts to C4.5",
+        Workspace(DataSettings(split=Split("all")), tree=TreeSettings(c45_on_cuts=True)),
+        {
+            "cuts": "Two cuts sort the petals into three nearly pure bins. Drag a line and watch the Gini impurity"
+            " rise: no other pair does better. Then open the Tree page, where C4.5 branches on these bins.",
+            "tree": "Each branch is a bin from the Cuts page. With the optimal cuts, petal width wins the root, but"
+            " only just: move one of its cuts, and petal length usually takes over. Force petal width under"
+            " Steer, and the branches follow your cuts. Switch off “On the tuned cuts” to let C4.5 find its own"
+            " thresholds.",
+        },
+    ),
+    "id3": Lesson(
+        "ID3 by hand",
+        replace(sample_workspace("weather"), tree=TreeSettings("ID3")),
+        {
+            "tree": "Nine days say yes and five say no: 0.940 bits of doubt. Work out how much each column removes,"
+            " and check it beside the tree. Then click the sunny branch and do it again. The Export tab has the"
+            " answer key."
+        },
+    ),
+    "ratio": Lesson(
+        "Why gain ratio beats gain",
+        Workspace(
+            DataSettings(Source("penguins"), split=Split("all")),
+            tree=TreeSettings("ID3", id3_on_cuts=False),
+        ),
+        {
+            "tree": "Here every distinct number gets its own branch, so plain gain loves a column of many values: tiny"
+            " branches are pure by luck. Set the criterion to gain ratio, which charges for splitting finely, and watch"
+            " the root and the scores."
+        },
+    ),
+    "pruning": Lesson(
+        "Overfitting and pruning",
+        replace(
+            sample_workspace("churn"),
+            tree=TreeSettings(prune=False, min_leaf=1),
+            view=View(choices=(("tree tab", "Pruning"),)),
+        ),
+        {
+            "tree": "Unpruned, a tree learns its training rows' accidents too. See the curve below the tree:"
+            " as the tree shrinks, training accuracy falls while validated accuracy rises. Click a point to adopt it."
+        },
+    ),
+    "scaling": Lesson(
+        "Why KNN needs scaling",
+        replace(sample_workspace("wine"), knn=KnnSettings(k=5, scale="none")),
+        {
+            "neighbours": "Proline runs into the thousands, so without scaling it alone decides who is near:"
+            " see its share"
+            " under Explain a row. Choose min-max scaling and the errors all but vanish. Pixels already share one"
+            " scale:"
+            " pick the Digits sample on the Data page, come back, and draw a digit of your own."
+        },
+    ),
+}
+
+
+def lesson_workspace(name: str) -> Workspace:
+    return with_value(LESSONS[name].workspace, "view.lesson", name)

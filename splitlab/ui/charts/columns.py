@@ -1,0 +1,119 @@
+"""Figures of the training rows, by class."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from engine.arrays import Array
+from engine.distributions import histogram, quantiles
+from engine.encoding import Column
+from engine.evaluation.splits import sample
+from splitlab.output.palette import colour
+from splitlab.results.profile import Profile
+from splitlab.ui.charts.figure import Spec, axis, figure, named_axis, plain
+
+VIOLIN_POINTS = 200
+MOST_CATEGORIES = 25
+SCATTER_POINTS = 2000
+_HEIGHT = 250
+
+
+def on_scale(column: Column, values: Array | list[float]) -> Array:
+    """Plotly counts dates in milliseconds. It copies and sends an array whole, but a list item by item."""
+    return np.asarray(values) * (1000 if column.kind == "date" else 1)
+
+
+def scale_axis(column: Column, title: str | None = None) -> Spec:
+    return axis(
+        column.name if title is None else title, type="date" if column.kind == "date" else "linear", zeroline=False
+    )
+
+
+def violins(profile: Profile, name: str) -> go.Figure:
+    column, ordered, classes = profile.encoded(name)[0], profile.ordered(name), profile.dataset.classes
+    traces = [
+        {
+            "type": "violin",
+            "x0": label,
+            "y": on_scale(column, quantiles(ordered, label, VIOLIN_POINTS)),
+            "name": plain(classes[label]),
+            "line": {"color": colour(label), "width": 1.5},
+            "box": {"visible": True},
+            "points": False,
+            "spanmode": "hard",
+            "width": 0.85,
+            "hoverinfo": "y+name",
+        }
+        for label in range(len(classes))
+    ]
+    return figure(traces, _HEIGHT, named_axis(classes), scale_axis(column))
+
+
+def _stacked(profile: Profile, places: Array, counts: Array, **trace: object) -> list[Spec]:
+    return [
+        {"type": "bar", "x": places, "y": row, "name": plain(label), "marker": {"color": colour(index)}, **trace}
+        for index, (label, row) in enumerate(zip(profile.dataset.classes, counts.tolist(), strict=True))
+    ]
+
+
+def histograms(profile: Profile, name: str) -> go.Figure:
+    column = profile.encoded(name)[0]
+    edges, counts = histogram(profile.ordered(name), 40)
+    traces = _stacked(profile, on_scale(column, (edges[1:] + edges[:-1]) / 2), counts)
+    return figure(traces, _HEIGHT, scale_axis(column), axis("rows"), barmode="stack", bargap=0.05)
+
+
+def category_bars(profile: Profile, name: str) -> go.Figure:
+    counts, names = profile.category_counts(name).counts, list(profile.encoded(name)[0].categories)
+    if len(names) > MOST_CATEGORIES:
+        common, rare = np.split(np.argsort(-counts.sum(axis=0), kind="stable"), [MOST_CATEGORIES - 1])
+        names = [*(names[code] for code in common), f"({len(rare)} others)"]
+        counts = np.column_stack([counts[:, common], counts[:, rare].sum(axis=1)])
+    traces = _stacked(profile, np.arange(len(names)), counts, hoverinfo="y+name")
+    return figure(traces, _HEIGHT, named_axis(names, name), axis("rows"), barmode="stack")
+
+
+def class_points(profile: Profile, across: str, up: str, size: float = 6) -> list[Spec]:
+    rows = sample(len(profile.train), SCATTER_POINTS)
+    labels = profile.train.labels[rows]
+    (x_column, x), (y_column, y) = profile.encoded(across), profile.encoded(up)
+    return [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": plain(label),
+            "hoverinfo": "x+y+name",
+            "x": on_scale(x_column, x[rows][labels == index]),
+            "y": on_scale(y_column, y[rows][labels == index]),
+            "marker": {"color": colour(index), "size": size, "opacity": 0.8},
+        }
+        for index, label in enumerate(profile.dataset.classes)
+    ]
+
+
+def scatter_matrix(profile: Profile, names: list[str]) -> go.Figure:
+    """The lower triangle, as SVG: plotly's own matrix needs WebGL."""
+    n, traces = len(names) - 1, []
+    layout: Spec = {}
+    for place in range(n):
+        suffix, span = str(place + 1) if place else "", [place / n + 0.012, (place + 1) / n - 0.012]
+        layout[f"xaxis{suffix}"] = scale_axis(profile.encoded(names[place])[0]) | {
+            "domain": span,
+            "anchor": f"y{n if n > 1 else ''}",
+            "showgrid": True,
+        }
+        layout[f"yaxis{suffix}"] = scale_axis(profile.encoded(names[place + 1])[0]) | {
+            "domain": [1 - span[1], 1 - span[0]],
+            "anchor": "x",
+        }
+        for left in range(place + 1):
+            axes = {"xaxis": f"x{left + 1 if left else ''}", "yaxis": f"y{suffix}"}
+            traces += [trace | axes for trace in class_points(profile, names[left], names[place + 1], 4)]
+    return figure(traces, 500, layout.pop("xaxis"), layout.pop("yaxis"), **layout)
+
+
+def image_pixels(rows: pd.DataFrame | Array, side: int, darkest: float) -> list[Array]:
+    """Rows of pixels as dark-on-white pictures, enlarged without blur."""
+    shades = 255 - np.nan_to_num(np.asarray(rows, dtype=float) / (darkest or 1)).clip(0, 1) * 255
+    zoom = max(64 // side, 1)
+    return list(shades.astype(np.uint8).reshape(-1, side, side).repeat(zoom, axis=1).repeat(zoom, axis=2))

@@ -1,0 +1,54 @@
+"""What surrounds every page: the address, the heading, the sidebar and the handling of bad input."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from splitlab.results.analysis import Analysis
+from splitlab.state.lessons import LESSONS
+from splitlab.ui import widgets
+from splitlab.ui.components import page_guard
+from splitlab.ui.navigation import PAGES, ensure_navigation
+from splitlab.ui.session import session
+from splitlab.ui.views.recovery import dead_end, read_address, write_address
+from splitlab.ui.views.share import share_menu
+from splitlab.ui.views.sidebar import sidebar
+
+_STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+
+
+@contextmanager
+def page(name: str, heading: str) -> Iterator[Analysis]:
+    ensure_navigation()
+    st.set_page_config(page_title=f"{PAGES[name]} · Splitlab")
+    st.html(f"<style>{_STYLE}</style>")
+    read_address()
+    state = session()
+    with st.container(key="unseen"):
+        page_guard(state.repeat_problem)
+        write_address()
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="heading")
+    bar.title(heading, anchor=False, width="stretch")
+    for label, step, history in (("Undo", state.undo, state.past), ("Redo", state.redo, state.future)):
+        key = label.lower()
+        bar.button(label, key=key, on_click=step, disabled=not history, type="tertiary", icon=f":material/{key}:")
+    # Messages come and go inside one container, so that what follows keeps its place and its state.
+    messages = st.container(key="messages")
+    if state.problem:
+        widgets.say(state.problem, messages.error)
+    state.shown_problem, state.problem = state.problem, None
+    try:
+        analysis = state.analysis()
+        sidebar(analysis)
+    except ValueError as error:
+        dead_end(error)
+        st.stop()
+    with bar:
+        share_menu(analysis)
+    lesson = LESSONS.get(analysis.workspace.view.lesson or "")
+    if lesson and name in lesson.pages:
+        messages.info(f"**{lesson.title}.** {lesson.pages[name]}")
+    with widgets.errors_in_place():
+        yield analysis

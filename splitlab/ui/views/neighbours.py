@@ -1,0 +1,217 @@
+"""The neighbour studio."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from msgspec import ValidationError, convert
+from msgspec.structs import replace
+
+from engine.drawing import strokes_to_image
+from engine.evaluation.metrics import Scores
+from engine.evaluation.splits import sample
+from engine.knn.space import METRICS
+from splitlab.output import markup
+from splitlab.problems import counted
+from splitlab.results.analysis import Analysis
+from splitlab.results.model_kinds import SCALE_NAMES
+from splitlab.results.profile import Profile
+from splitlab.results.regions import decision_regions
+from splitlab.results.searches import Search, scored_search
+from splitlab.state.workspace import KnnSetup
+from splitlab.ui import widgets
+from splitlab.ui.charts import models as charts
+from splitlab.ui.charts.columns import SCATTER_POINTS
+from splitlab.ui.components import drawing_pad
+from splitlab.ui.session import session
+from splitlab.ui.views.explanation import explain
+from splitlab.ui.views.explore import class_legend
+from splitlab.ui.views.scores import score_figures
+from splitlab.ui.views.typed_row import explain_typed_row
+
+_LISTED_ROWS = 500
+_MOST_PEN_POINTS = 1000
+# Twelve searches of a table this large start without being asked for.
+_QUICK_PRODUCTS = 4e8
+
+
+def controls(analysis: Analysis) -> None:
+    most = scored_search(analysis).most
+    if most > 1:
+        widgets.controlled(
+            st.slider,
+            "k: how many neighbours vote",
+            "knn.k",
+            analysis.knn().k,
+            lambda k: session().set("knn.k", k),
+            min_value=1,
+            max_value=most,
+        )
+    widgets.setting(widgets.switch, "Scaling", "knn.scale", options=list(SCALE_NAMES), format_func=SCALE_NAMES.get)
+    left, right = st.columns(2)
+    with left:
+        widgets.setting(st.selectbox, "Metric", "knn.metric", options=METRICS, format_func=str.capitalize)
+    with right:
+        widgets.setting(
+            st.selectbox,
+            "Votes",
+            "knn.weights",
+            options=["uniform", "distance"],
+            format_func={"uniform": "Equal", "distance": "By distance"}.get,
+        )
+
+
+def suggestion(analysis: Analysis) -> None:
+    best = Search(analysis, analysis.workspace.knn, "training").best_k()
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button(
+            f"Use the suggested k = {best}",
+            disabled=best == analysis.knn().k,
+            on_click=session().set,
+            args=("knn.k", best),
+            help=f"The best {analysis.measure.name} by leave-one-out on the training rows. Test rows play no part.",
+        )
+        widgets.download("Download JSON, with all training rows", "knn.json", analysis.knn().to_json)
+
+
+def accuracy(analysis: Analysis) -> None:
+    validation, scored, k = (
+        Search(analysis, analysis.workspace.knn, "training"),
+        scored_search(analysis),
+        analysis.knn().k,
+    )
+    measure, figures = analysis.measure, score_figures(analysis, scored.scores(), scored.rows(), "Leave-one-out")
+    validated, tested = validation.by_k(measure), None
+    if scored.part == "test":
+        tested = scored.by_k(measure)
+        remark = f"accuracy {validation.accuracy_by_k()[k - 1]:.1%}" if measure.costs else ""
+        figures.append(("Leave-one-out on training rows", measure.show(validated[k - 1]), remark))
+    st.html(markup.figures(figures))
+    widgets.chart(charts.by_k(validated, tested, k, measure), key="by k")
+    if len(validation.rows()) < len(validation.all_rows):
+        st.caption(
+            f"Leave-one-out is scored on a sample of {len(validation.rows()):,} rows, each against all"
+            f" {len(validation.all_rows):,}."
+        )
+
+
+def one_row(analysis: Analysis) -> None:
+    search, model = scored_search(analysis), analysis.knn()
+    scores, rows = search.scores(), search.rows()
+    kinds = ["A test row" if search.part == "test" else "A training row", "Type a row"]
+    if len(scores.mistakes):
+        kinds.insert(1, "A mistake")
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        kind = widgets.choice(widgets.switch, "Row", "row kind", kinds, label_visibility="collapsed")
+    if kind == "Type a row":
+        explain_typed_row(analysis, model, "knn row", left, right)
+        return
+    positions = (scores.mistakes if kind == "A mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
+    lines, classes = rows.X.index, scores.classes
+    names = {p: f"Line {lines[p]}: {classes[scores.actual[p]]}" for p in positions}
+    for p in positions:
+        if scores.actual[p] != scores.predicted[p]:
+            names[p] += f", predicted {classes[scores.predicted[p]]}"
+    with left:
+        row = rows.X.iloc[[widgets.choice(st.selectbox, "Which", "which row", positions, format_func=names.get)]]
+    with right:
+        explain(analysis, model, row, "knn row", is_training_row=search.part == "training")
+
+
+def draw(analysis: Analysis) -> None:
+    side, X = analysis.dataset.image_side, analysis.dataset.train.X
+    assert side is not None
+    try:
+        strokes = [
+            stroke for stroke in convert(session().chosen("strokes") or [], list[list[tuple[int, int]]]) if stroke
+        ]
+    except ValidationError:
+        strokes = []
+    left, right = st.columns([1, 3])
+    with left:
+        drawing_pad(strokes, lambda drawn: session().choose("strokes", drawn))
+    with right:
+        if not strokes or sum(map(len, strokes)) > _MOST_PEN_POINTS:
+            st.caption(
+                "Draw one digit, with the mouse or a finger. It is given the size, stroke and slant of"
+                " the training images."
+            )
+            return
+        images = np.nan_to_num(X.iloc[sample(len(X), 500)].to_numpy(float)).reshape(-1, side, side)
+        explain(
+            analysis,
+            analysis.knn(),
+            pd.DataFrame(strokes_to_image(strokes, images).reshape(1, -1), columns=X.columns),
+            "drawn",
+        )
+
+
+def region_columns(analysis: Analysis) -> list[str]:
+    return [name for name in Profile(analysis).best_numeric() if analysis.dataset.roles[name] == "number"]
+
+
+def regions(analysis: Analysis) -> None:
+    profile, names = Profile(analysis), region_columns(analysis)
+    if len(names) < 2:
+        st.caption("Regions need two columns of numbers, not dates, whose values vary.")
+        return
+    with st.container(horizontal=True):
+        across = widgets.choice(st.selectbox, "Across", "across", names, width=260)
+        up = widgets.choice(st.selectbox, "Up", "up", [name for name in names if name != across], width=260)
+    class_legend(profile)
+    models = {
+        "KNN": (KnnSetup(analysis.workspace.knn), analysis.knn()),
+        analysis.workspace.tree.algorithm: (analysis.setup, analysis.tree()),
+    }
+    for cell, (title, (setup, model)) in zip(st.columns(2), models.items(), strict=True):
+        with cell:
+            st.markdown(f"**{title}**")
+            found = analysis.cached(
+                ("regions", setup, analysis.threshold, across, up),
+                partial(decision_regions, model, analysis.dataset, across, up),
+            )
+            widgets.chart(charts.regions(profile, found, across, up), key=f"regions.{title}")
+    others = (
+        "The models use all their columns: the others are held at their median or commonest value,"
+        " so a dot can lie on another colour and still be predicted rightly. "
+    )
+    dots = "Dots are training rows" + (
+        f", a sample of {SCATTER_POINTS:,}." if len(profile.train) > SCATTER_POINTS else "."
+    )
+    st.caption(others + dots if len(analysis.dataset.features) > 2 else dots)
+
+
+def scaling_and_metric(analysis: Analysis) -> None:
+    knn, train = analysis.workspace.knn, analysis.dataset.train
+    if train.X.size * len(train) > _QUICK_PRODUCTS and session().chosen("all metrics") != hash(train.X.shape):
+        st.button(
+            "Search under every scaling and metric",
+            on_click=session().choose,
+            args=("all metrics", hash(train.X.shape)),
+            help="Twelve searches of a large table take a while.",
+        )
+        return
+    parts = (
+        {"training": "Leave-one-out on the training rows: choose by these", "test": "Test rows"}
+        if len(analysis.dataset.test)
+        else {"training": "Leave-one-out"}
+    )
+    for cell, (part, title) in zip(st.columns(2), parts.items(), strict=False):
+        with cell, widgets.progress("Searching…") as progress:
+            table = []
+            for metric in METRICS:
+                searches = [
+                    Search(analysis, replace(knn, metric=metric, scale=scale), "test" if part == "test" else "training")
+                    for scale in SCALE_NAMES
+                ]
+                table.append([metric.capitalize(), *(_outcome(analysis, search.scores()) for search in searches)])
+                progress(len(table), len(METRICS))
+            st.markdown(f"**{title}** ({analysis.measure.name} at k = {analysis.knn().k})")
+            widgets.table(["Metric", "Min-max", "Standard", "No scaling"], table, strong=[METRICS.index(knn.metric)])
+    st.caption("The metric in use is in bold.")
+
+
+def _outcome(analysis: Analysis, scores: Scores) -> str:
+    return f"{analysis.measure.show(analysis.measure.of(scores))} ({counted(len(scores.mistakes), 'error')})"

@@ -1,0 +1,35 @@
+"""The sidebar: which data, target and split are in use, or which model file."""
+
+import streamlit as st
+
+from engine import KNN
+from splitlab.output import markup
+from splitlab.output.summaries import decision_rule, model_facts
+from splitlab.problems import counted
+from splitlab.results.analysis import Analysis
+from splitlab.state.samples import title_of
+
+
+def sidebar(analysis: Analysis) -> None:
+    facts = _table_facts(analysis)
+    if chosen := analysis.chosen_model_file():
+        pages = "Predict" if isinstance(chosen[1], KNN) else "Tree and Predict"
+        table = "; ".join([facts["Data"], f"target {facts['Target']}", facts["Split"]])
+        facts = model_facts(*chosen) | {f"Pages other than {pages} use": table}
+    items = "".join(f"<dt>{name}</dt><dd>{markup.escape(value)}</dd>" for name, value in facts.items())
+    st.sidebar.html(f'<h2>Splitlab</h2><dl class="splitlab-facts">{items}</dl>')
+
+
+def _table_facts(analysis: Analysis) -> dict[str, str]:
+    dataset, data = analysis.dataset, analysis.workspace.data
+    facts = {
+        "Data": title_of(data.source) + (f", after {counted(len(data.steps), 'step')}" if data.steps else ""),
+        "Target": f"{dataset.target} ({len(dataset.classes)} classes)",
+        "Columns in use": f"{len(dataset.features):,} of {len(dataset.roles):,}",
+        "Split": dataset.split_text,
+        "Rows": f"{len(dataset.train):,} training, {len(dataset.test):,} test",
+    }
+    if analysis.threshold is not None:
+        facts["Decision threshold"] = decision_rule(dataset.trained_classes, analysis.threshold)
+        facts["Scores compare"] = "mean cost: lower is better"
+    return facts

@@ -1,0 +1,122 @@
+"""The Data page's controls: where the table comes from, which columns count, and how it is divided."""
+
+import pandas as pd
+import streamlit as st
+
+from splitlab.limits import HOSTED, MB
+from splitlab.results.analysis import Analysis
+from splitlab.state.lessons import LESSONS, lesson_workspace
+from splitlab.state.samples import SAMPLES, sample_workspace
+from splitlab.state.workspace import PASTED
+from splitlab.ui import widgets
+from splitlab.ui.actions import with_roles
+from splitlab.ui.navigation import script_of
+from splitlab.ui.session import session
+
+_SPLITS = {
+    "stratified": "Random, by class",
+    "grouped": "Random, identical rows together",
+    "first": "First rows for training",
+    "all": "All rows for training",
+    "file": "Test rows from a file",
+}
+_TUTORIAL_FILES = (
+    "Three well-known tutorial files are not ours to ship. Each can be uploaded just as it comes.\n"
+    "- **digits.zip** and **datingTestSet.txt**: chapter 2 of the source code of Harrington's"
+    " *Machine Learning in Action*, from its publisher, Manning.\n"
+    "- **Hotel Reservations.csv**: the Hotel Reservations Dataset on Kaggle, published by ahsan81."
+)
+
+
+def lessons() -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption("Lessons", width="content")
+        for name, lesson in LESSONS.items():
+            if st.button(lesson.title):
+                session().restore(lesson_workspace(name), {})
+                st.switch_page(script_of(next(iter(lesson.pages))))
+
+
+def picker(analysis: Analysis) -> None:
+    state, source = session(), analysis.workspace.data.source
+    widgets.controlled(
+        st.selectbox,
+        "Sample",
+        "sample",
+        None if source.digest else source.name,
+        lambda name: state.update(lambda current: sample_workspace(name) if name else current),
+        options=list(SAMPLES),
+        format_func=lambda name: SAMPLES[name].title,
+        placeholder="Choose a sample",
+    )
+    limits = analysis.limits
+    formats = "CSV, TSV, text, Excel, Parquet, ARFF, a zip of text bitmaps, a project file or a model."
+    where = " on this shared host" if limits is HOSTED else ""
+    bounds = f" Up to {limits.file_bytes // MB:,} MB and {limits.rows:,} rows{where}."
+    widgets.uploader("Or your own file", "table", state.open_file, help=formats + bounds)
+    if source.digest:
+        widgets.remark(f"In use: {source.name}, {len(analysis.table.frame):,} rows.")
+    with st.container(horizontal=True, gap="xsmall"):
+        with st.popover("Paste a table", key=f"paste.{source.digest}"), st.form("paste", border=False, width=420):
+            st.text_area("Cells copied from a spreadsheet, or CSV text", key="pasted", height=180)
+            st.form_submit_button(
+                "Use this table", on_click=lambda: state.open_file(PASTED, st.session_state["pasted"].encode())
+            )
+        st.popover("Tutorial files").markdown(_TUTORIAL_FILES)
+
+
+def target_and_split(analysis: Analysis) -> None:
+    state, split = session(), analysis.workspace.data.split
+    widgets.controlled(
+        st.selectbox,
+        "Target: the class to predict",
+        "target",
+        analysis.dataset.target,
+        lambda name: state.set("data.target", name),
+        options=list(analysis.prepared.frame),
+    )
+    widgets.setting(st.selectbox, "Split", "data.split.method", options=list(_SPLITS), format_func=_SPLITS.get)
+    if split.method == "file":
+        widgets.uploader("Test file", "test", state.open_test_file)
+        if split.test_file:
+            widgets.remark(f"Testing on {split.test_file.name}")
+    elif split.method != "all":
+        share, seed = st.columns(2)
+        with share:
+            widgets.setting(
+                st.number_input, "Training rows, %", "data.split.train_percent", min_value=5, max_value=95, step=5
+            )
+        if split.method != "first":
+            with seed:
+                widgets.setting(st.number_input, "Seed", "data.split.seed", min_value=0, max_value=10**9)
+
+
+def column_roles(analysis: Analysis) -> None:
+    dataset, frame = analysis.dataset, analysis.prepared.frame
+    names, key = list(dataset.roles), f"roles.{hash(analysis.workspace.data)}.{session().resets}"
+    blanks = analysis.cached("blanks", lambda: frame.isna().sum())
+    summary = pd.DataFrame(
+        {
+            "Column": names,
+            "Role": list(dataset.roles.values()),
+            "Missing": blanks[names].to_numpy(),
+            "Remark": [dataset.reasons.get(name, "") for name in names],
+        }
+    )
+
+    def apply() -> None:
+        edited = {names[int(row)]: cells["Role"] for row, cells in st.session_state[key]["edited_rows"].items()}
+        session().resets += 1
+        session().update(lambda _: with_roles(analysis, edited))
+
+    st.caption("Double-click a role to change it.")
+    role = st.column_config.SelectboxColumn(options=["number", "category", "date", "ignored"], required=True)
+    st.data_editor(
+        summary,
+        key=key,
+        on_change=apply,
+        hide_index=True,
+        disabled=["Column", "Missing", "Remark"],
+        column_config={"Role": role},
+        height=min(400, 36 + 33 * len(names)),
+    )

@@ -1,0 +1,192 @@
+"""The tree studio: its controls, its figures and the tabs below the drawing."""
+
+import copy
+
+import numpy as np
+import streamlit as st
+
+from engine import C45, ID3, Edit
+from engine.export.sql import DIALECTS
+from engine.tree.inspection import Inspector
+from engine.tree.models import TreeModel
+from engine.tree.worked_solution import worked_solution
+from engine.wording import show_weight
+from splitlab.output import markup
+from splitlab.output.palette import ACCENT, class_colours
+from splitlab.output.summaries import edit_text
+from splitlab.output.tree_picture import to_dot, to_svg
+from splitlab.problems import counted
+from splitlab.results.analysis import Analysis
+from splitlab.results.model_kinds import CRITERION_NAMES
+from splitlab.ui import widgets
+from splitlab.ui.components import tree_viewer
+from splitlab.ui.session import session
+
+_PREVIEW_CHARACTERS = 4000
+_MOST_IMPORTANCES = 25
+
+
+def controls(analysis: Analysis) -> None:
+    tree = analysis.workspace.tree
+    widgets.setting(
+        widgets.switch, "Algorithm", "tree.algorithm", options=["C4.5", "ID3"], label_visibility="collapsed"
+    )
+    if tree.algorithm == "ID3":
+        widgets.setting(
+            widgets.switch,
+            "Criterion",
+            "tree.criterion",
+            options=list(CRITERION_NAMES),
+            format_func=CRITERION_NAMES.get,
+            label_visibility="collapsed",
+        )
+    if analysis.dataset.numeric:
+        otherwise = (
+            "C4.5 finds its own thresholds" if tree.algorithm == "C4.5" else "each distinct number gets a branch"
+        )
+        path = "tree.c45_on_cuts" if tree.algorithm == "C4.5" else "tree.id3_on_cuts"
+        widgets.setting(
+            st.toggle, "On the tuned cuts", path, help=f"Branch on the bins from the Cuts page. Otherwise {otherwise}."
+        )
+    with st.popover("Settings"):
+        if tree.algorithm == "C4.5":
+            widgets.setting(st.toggle, "Prune", "tree.prune")
+            widgets.setting(
+                st.number_input,
+                "Pruning confidence (lower prunes harder)",
+                "tree.confidence",
+                min_value=1e-6,
+                max_value=0.5,
+                step=0.05,
+                format="%g",
+                disabled=not tree.prune,
+            )
+            widgets.setting(st.toggle, "Subtree raising", "tree.subtree_raising", disabled=not tree.prune)
+            widgets.setting(st.number_input, "Fewest rows per leaf", "tree.min_leaf", min_value=1, max_value=10**6)
+        else:
+            widgets.setting(st.toggle, "Merge branches that all give one class", "tree.merge")
+            widgets.setting(
+                st.number_input,
+                "Gain that a split must exceed",
+                "tree.min_gain",
+                min_value=0.0,
+                max_value=10.0,
+                step=0.01,
+                format="%g",
+            )
+        widgets.setting(
+            st.number_input,
+            "Greatest depth",
+            "tree.max_depth",
+            min_value=0,
+            max_value=10_000,
+            value=None,
+            placeholder="no limit",
+        )
+
+
+def drawing(analysis: Analysis, model: TreeModel, node: int) -> None:
+    colours = class_colours(model.classes_, analysis.dataset.classes)
+    tree_viewer(
+        model,
+        colours,
+        "tree-viewer",
+        selected=node,
+        on_select=lambda picked: session().set("view.node", model.path_to(picked)),
+    )
+    st.html(markup.legend(model.classes_, colours))
+
+
+def edits(model: TreeModel, *, removable: bool) -> None:
+    def remove(edit: Edit) -> None:
+        session().set("tree.edits", tuple(other for other in session().workspace.tree.edits if other != edit))
+
+    for edit in dict.fromkeys(model.edits):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            widgets.remark(edit_text(model, edit))
+            if removable:
+                st.button("Remove", key=f"remove.{edit}", type="tertiary", on_click=remove, args=(edit,))
+
+
+def growth(analysis: Analysis) -> None:
+    """The tree as it grew, before pruning and edits."""
+    model, grown = copy.copy(analysis.tree()), analysis.growth(analysis.setup).tree
+    levels = range(len(grown.levels))
+    depth = (
+        widgets.choice(st.select_slider, "Levels grown, before pruning", "level", levels, default=1)
+        if len(levels) > 1
+        else 0
+    )
+    model.tree_, model.edits = grown.up_to_depth(depth), ()
+    leaves = np.flatnonzero(model.tree_.is_leaf)
+    right = model.tree_.counts[leaves, model.node_classes()[leaves]].sum()
+    st.caption(
+        f"{counted(model.n_leaves_, 'leaf', 'leaves')}, which get {show_weight(right)} of the"
+        f" {show_weight(grown.weight[0])} training rows right."
+    )
+    picked = session().chosen("grown node")
+    selected = picked if picked in range(model.n_nodes_) else None
+    tree_viewer(
+        model,
+        class_colours(model.classes_, analysis.dataset.classes),
+        "growth-viewer",
+        selected=selected,
+        height=380,
+        unfolded=True,
+        on_select=lambda node: session().choose("grown node", node),
+    )
+
+
+def importance(model: TreeModel) -> None:
+    shares = model.feature_importances_
+    order = [j for j in np.argsort(-shares, kind="stable")[:_MOST_IMPORTANCES] if shares[j] > 0]
+    st.caption(
+        "Each column's share of the entropy that the tree removes from its training rows."
+        if order
+        else "The tree tests no column."
+    )
+    if order:
+        names = [model.columns_[j].name for j in order]
+        st.html(markup.bars(names, shares[order].tolist(), [ACCENT] * len(order), ".1%"))
+
+
+def exports(analysis: Analysis, model: C45 | ID3) -> None:
+    colours = class_colours(model.classes_, analysis.dataset.classes)
+    target: tuple[str, str]
+    formats = {
+        "Rules": ("rules.txt", model.to_rules),
+        "J48 text": ("tree.txt", model.to_text),
+        "Nested JSON": ("nested.json", model.to_nested_json),
+        "Python": ("tree.py", model.to_python),
+        "SQL": ("tree.sql", lambda: model.to_sql(*target)),
+        "DOT": ("tree.dot", lambda: to_dot(model, colours)),
+        "SVG": ("tree.svg", lambda: to_svg(model, colours)),
+    }
+    if model.history_ is not None:
+        formats["Worked solution"] = (
+            "solution.md",
+            lambda: worked_solution(Inspector(model, analysis.growth(analysis.setup).examples)),
+        )
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    with bar:
+        name = widgets.choice(widgets.switch, "Format", "export", list(formats), label_visibility="collapsed")
+        if name == "SQL":
+            target = _sql_target()
+    file_name, make = formats[name]
+    is_previewed = name != "SVG" and model.n_nodes_ <= (100 if name == "Worked solution" else 5000)
+    with widgets.errors_in_place():
+        # SQL can be refused, and a download could not say why.
+        text = make() if is_previewed or name == "SQL" else ""
+        with bar:
+            widgets.download(f"Download {file_name}", file_name, make)
+        if is_previewed:
+            preview = text if len(text) <= _PREVIEW_CHARACTERS else f"{text[:_PREVIEW_CHARACTERS]}\n…"
+            st.code(preview, language=None, height=320)
+
+
+def _sql_target() -> tuple[str, str]:
+    """(the table's name, the dialect)"""
+    dialect = widgets.choice(
+        st.selectbox, "Database", "dialect", list(DIALECTS), format_func=lambda key: DIALECTS[key].title, width=140
+    )
+    return widgets.entry(st.text_input, "Table name", "table name", "data", width=140), dialect
