@@ -55,9 +55,8 @@ def find_dates(texts: list[str], day_first: bool | None, *, insist: bool = False
     orders = _MONTH_FIRST + _DAY_FIRST if day_first is False else _DAY_FIRST + _MONTH_FIRST
     orders = orders[: len(_DAY_FIRST)] if insist and day_first is not None else orders
     year_first = re.match(r"\d{4}", sample[0])
-    forms = [ISO] * bool(year_first) + [
-        date + time for date in _UNMISTAKABLE + orders * (not year_first) for time in times
-    ]
+    forms = [date + time for date in (_UNMISTAKABLE if year_first else _UNMISTAKABLE + orders) for time in times]
+    forms = [ISO, *forms] if year_first else forms
     fits = [Dates(parse_dates(texts, form), form) for form in forms if pd.notna(parse_dates(sample, form)).any()]
     fits.sort(key=lambda dates: pd.isna(dates.values).sum())
     if not fits:

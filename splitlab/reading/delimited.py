@@ -8,21 +8,18 @@ from itertools import chain, islice
 
 import chardet
 import clevercsv
-from msgspec.structs import replace
 
 from splitlab.limits import Limits
 from splitlab.problems import Problem
-from splitlab.reading.arrow_csv import plain_columns, read_tidy
+from splitlab.reading.arrow_csv import read_full_rows
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
 from splitlab.reading.layout import SAMPLE_ROWS, Row, as_cells, collect_columns, find_layout, is_blank
-from splitlab.reading.numbers import rows_to_sample
 
 BLANKS = " "
 # Among all the encodings that chardet knows, short Western files are often taken for something else.
 _LIKELY_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _TOO_LONG = "A cell {} runs on for over 100,000 characters. Look for a quote that is never closed."
 _ENOUGH_ASCII = 200_000
-_LARGE_BYTES = 1_000_000
 _END = "\x1e"
 
 
@@ -56,15 +53,8 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
     limits.check("columns", layout.width)
     if separator != BLANKS and separator.isascii():
         utf8 = data if encoding in ("ascii", "utf-8", "utf-8-sig") else open_text(data, encoding).read().encode()
-        plain: list[int] = []
-        # A model's rows are given back as they were written, and some options bear on how a number was spelled.
-        if len(data) > _LARGE_BYTES and not (expected or options.kinds or options.decimal or options.marks_numbers):
-            rows = _rows(data, encoding, separator, [])
-            body = (cells for line, cells in rows if line >= layout.first_line and not is_blank(cells))
-            plain, decimal = plain_columns(layout, separator, list(islice(body, rows_to_sample(layout.width))))
-            detected = replace(detected, decimal=decimal)
-        if tidy := read_tidy(utf8, separator, layout, limits, plain):
-            columns, lines, empty = tidy
+        if found := read_full_rows(utf8, separator, layout, limits):
+            columns, lines, empty = found
             cells = as_cells(columns, lines, layout, detected)
             cells.passed_over += empty
             return cells

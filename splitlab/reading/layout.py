@@ -51,7 +51,8 @@ def find_layout(sample: list[Row], header_row: int | None, expected: Collection[
     top = rows[start]
     named = any(cell.casefold() in expected and not is_figure(cell) for cell in top)
     has_header = bool(header_row) if header_row is not None else named or _is_header(top, rows[start + 1 :])
-    notes = [Note(f"Skipped what stands above the table, on {on_lines([n for n, _ in sample[:start]])}.")] * bool(start)
+    above = [line for line, _ in sample[:start]]
+    notes = [Note(f"Skipped what stands above the table, on {on_lines(above)}.")] if above else []
     if not has_header:
         if header_row is None and not any(map(is_figure, top)):
             notes.append(

@@ -107,13 +107,21 @@ def plain_numbers(column: pa.ChunkedArray) -> Array | None:
         values = (column if shortest else pc.if_else(pc.equal(lengths, 0), None, column)).cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None
-    if np.isinf(values).any():
+    if np.fmax.reduce(np.abs(values), initial=0) >= LARGEST_EXACT:
         return None
-    # Only a whole number can be a code, and only with two characters or more.
-    suspects = np.flatnonzero(values == np.trunc(values)) if (longest or 0) > 1 else np.empty(0, int)
-    if (
-        len(suspects)
-        and are_codes((column if 2 * len(suspects) > len(values) else column.take(suspects)).unique()).any()
-    ):
-        return None
-    return values
+    # Only a whole number of two characters or more can be a code like 007.
+    suspects = (
+        np.flatnonzero((values == np.trunc(values)) & (lengths.to_numpy() > _n_digits(values)))
+        if (longest or 0) > 1
+        else []
+    )
+    return None if len(suspects) and are_codes(column.take(suspects).unique()).any() else values
+
+
+def _n_digits(values: Array) -> Array:
+    """Before the decimal mark, or fewer."""
+    digits, power = np.ones(len(values), np.int8), 10.0
+    while (longer := values >= power).any():
+        digits += longer
+        power *= 10
+    return digits

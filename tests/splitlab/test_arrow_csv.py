@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from splitlab import Problem
+from splitlab.reading import columns
 from tests.tables import read
 
 ODD_CELLS = [
@@ -28,28 +29,16 @@ ODD_CELLS = [
 ODD_CELLS += ["12345678901234567", "123456789012345678901", "07:30", "0.5", "00.5", "2020-01-02", '"1,5"', "$4", "é"]
 
 
-@pytest.mark.parametrize("separator", ",;\t|")
-@pytest.mark.parametrize("header", [True, False])
-def test_a_large_file_reads_as_a_small_one_does(monkeypatch, separator, header):
-    """Arrow types the numbers of a large file itself, going by the first rows."""
-    rows = [[str(i % 7), f"{i / 8}", "" if i % 5 else str(i), "ab"[i % 2]] for i in range(30)]
-    names = [["whole", "part", "gappy", "class"]] * header
-    files = [names + rows + [[*rows[0][:j], cell, *rows[0][j + 1 :]]] for cell in ODD_CELLS for j in range(3)]
-    files += [names + rows + [last] + rows for last in [[""] * 4, *names, ["1", "2"]]]
-    files += [names + [["007", *rows[0][1:]], *rows], [["", *"abc"]] + [[str(i), *rows[i][1:]] for i in range(30)]]
-    # The first ten rows decide what 1.234 is: they show thousands, or end in a comma after blank lines or margins.
-    doubtful, comma = ["1", "1.234", "2", "a"], ['"1,5"', "1.234", "2", "a"]
-    files += [names + [["1.234.567", *doubtful[1:]]] * 20, names + [doubtful, []] * 8 + [comma] * 12]
-    files += [[[*row, ""] for row in names + [doubtful] * 9 + [comma] * 12]]
-    monkeypatch.setattr("splitlab.reading.numbers._SAMPLE_CELLS", 40)
-    for cells in files:
-        text = "\n".join(map(separator.join, cells))
-        monkeypatch.setattr("splitlab.reading.delimited._LARGE_BYTES", 10**9)
-        small = read(text, separator=separator)
-        monkeypatch.setattr("splitlab.reading.delimited._LARGE_BYTES", 0)
-        large = read(text, separator=separator)
-        pd.testing.assert_frame_equal(large.frame, small.frame, check_exact=True, obj=str(cells[-1]))
-        assert (large.notes, large.detected, list(large.lines)) == (small.notes, small.detected, list(small.lines))
+@pytest.mark.parametrize("cell", ODD_CELLS)
+def test_plain_numbers_read_as_any_others_do(monkeypatch, cell):
+    text = "n,class\n" + "".join(f"{value},a\n" for value in [*range(95, 125), "", cell])
+    answers, plain_numbers = [], columns.plain_numbers
+    monkeypatch.setattr(columns, "plain_numbers", lambda column: answers.append(plain_numbers(column)) or answers[-1])
+    quick = read(text)
+    assert cell not in ("", "2.5", "1e3") or answers[0] is not None
+    monkeypatch.setattr(columns, "plain_numbers", lambda _: None)
+    pd.testing.assert_frame_equal(quick.frame, read(text).frame, check_exact=True)
+    assert quick.notes == read(text).notes
 
 
 def test_a_lone_carriage_return_in_quotes_counts_as_a_line():
@@ -74,6 +63,6 @@ def test_arrow_and_the_row_by_row_reader_agree(monkeypatch, line_end):
         rows = [rng.choice(odd) if rng.random() < 0.12 else f"{i},w{i % 3},{'ab'[i % 2]}" for i in range(20)]
         texts.append("\n".join(['a 5" title', "", "n,word,class", *rows]).replace("\n", line_end))
     quick = list(map(outcome, texts))
-    monkeypatch.setattr("splitlab.reading.delimited.read_tidy", lambda *_: None)
+    monkeypatch.setattr("splitlab.reading.delimited.read_full_rows", lambda *_: None)
     for text, result in zip(texts, quick, strict=True):
         assert outcome(text) == result, text
