@@ -110,11 +110,9 @@ def plain_numbers(column: pa.ChunkedArray) -> Array | None:
     if np.fmax.reduce(np.abs(values), initial=0) >= LARGEST_EXACT:
         return None
     # Only a whole number of two characters or more can be a code like 007.
-    suspects = (
-        np.flatnonzero((values == np.trunc(values)) & (lengths.to_numpy() > _n_digits(values)))
-        if (longest or 0) > 1
-        else []
-    )
+    if (longest or 0) < 2:
+        return values
+    suspects = np.flatnonzero((values == np.trunc(values)) & (lengths.to_numpy() > _n_digits(values)))
     return None if len(suspects) and are_codes(column.take(suspects).unique()).any() else values
 
 
