@@ -1,11 +1,10 @@
-from functools import partial
-
 import streamlit as st
 
 from splitlab.ui import widgets
 from splitlab.ui.views import compare
 from splitlab.ui.views.frame import page
 from splitlab.ui.views.scores import cautions
+from splitlab.ui.widgets import Tab
 
 with page("compare", "Which model is really better?") as analysis:
     comparison = compare.run(analysis)
@@ -13,12 +12,12 @@ with page("compare", "Which model is really better?") as analysis:
     compare.pins(comparison)
     with st.container():
         cautions(analysis)
-    views = {
-        "Head to head": compare.head_to_head,
-        "Confusion matrix": compare.mistakes,
-        "By class": compare.by_class,
-        "Curves": compare.curves,
-    }
+    views = [
+        Tab("pair", "Head to head", lambda: compare.head_to_head(comparison)),
+        Tab("confusion", "Confusion matrix", lambda: compare.mistakes(comparison)),
+        Tab("classes", "By class", lambda: compare.by_class(comparison)),
+        Tab("curves", "Curves", lambda: compare.curves(comparison)),
+    ]
     if len(analysis.dataset.trained_classes) == 2:
-        views["Costs"] = compare.costs
-    widgets.tabs("compare tab", {label: partial(show, comparison) for label, show in views.items()})
+        views.append(Tab("costs", "Costs", lambda: compare.costs(comparison)))
+    widgets.tabs("compare tab", views)

@@ -4,6 +4,7 @@ from splitlab.results.profile import Profile
 from splitlab.ui import widgets
 from splitlab.ui.views import cuts, explore
 from splitlab.ui.views.frame import page
+from splitlab.ui.widgets import Tab
 
 with page("cuts", "Cut a number into bins") as analysis:
     profile = Profile(analysis)
@@ -24,12 +25,12 @@ with page("cuts", "Cut a number into bins") as analysis:
         explore.class_legend(profile)
     widgets.tabs(
         "cuts tab",
-        {
-            "Bins": lambda: cuts.bins(profile, name),
-            "Curve and landscape": lambda: cuts.impurity(profile, name),
-            "Rows of a bin": lambda: cuts.bin_rows(profile, name),
-            "Every column, and downloads": lambda: cuts.all_columns(profile),
-        },
+        [
+            Tab("bins", "Bins", lambda: cuts.bins(profile, name)),
+            Tab("impurity", "Curve and landscape", lambda: cuts.impurity(profile, name)),
+            Tab("rows", "Rows of a bin", lambda: cuts.bin_rows(profile, name)),
+            Tab("columns", "Every column, and downloads", lambda: cuts.all_columns(profile)),
+        ],
     )
     st.caption(f"Validation score: {analysis.quick_method()}")
     cuts.figures(profile, name, figures, validated=True)

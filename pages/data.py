@@ -5,6 +5,7 @@ from splitlab.ui import widgets
 from splitlab.ui.views import prepare, reading, source
 from splitlab.ui.views.frame import page
 from splitlab.ui.views.scores import cautions
+from splitlab.ui.widgets import Tab
 
 with page("data", "Choose a table") as analysis:
     source.lessons()
@@ -20,12 +21,12 @@ with page("data", "Choose a table") as analysis:
                 widgets.remark(f"The model {analysis.workspace.model_file.name} is open on the Tree and Predict pages.")
         widgets.tabs(
             "data tab",
-            {
-                "Preview": lambda: widgets.rows(analysis.prepared.frame, height=440),
-                "Columns": lambda: source.column_roles(analysis),
-                "Prepare": lambda: prepare.steps(analysis),
-                "How it was read": lambda: reading.reading_options(analysis),
-            },
+            [
+                Tab("preview", "Preview", lambda: widgets.rows(analysis.prepared.frame, height=440)),
+                Tab("columns", "Columns", lambda: source.column_roles(analysis)),
+                Tab("prepare", "Prepare", lambda: prepare.steps(analysis)),
+                Tab("reading", "How it was read", lambda: reading.reading_options(analysis)),
+            ],
         )
     with controls:
         source.picker(analysis)

@@ -4,6 +4,7 @@ from splitlab.results.searches import scored_search
 from splitlab.ui import widgets
 from splitlab.ui.views import neighbours, scores
 from splitlab.ui.views.frame import page
+from splitlab.ui.widgets import Tab
 
 with page("neighbours", "Let the nearest rows vote") as analysis:
     picture, controls = st.columns([7, 3], gap="medium")
@@ -28,9 +29,13 @@ with page("neighbours", "Let the nearest rows vote") as analysis:
             trained_on_rows=search.part == "training",
         )
 
-    views = {"Confusion matrix": confusion, "Explain a row": lambda: neighbours.one_row(analysis)}
+    views = [
+        Tab("confusion", "Confusion matrix", confusion),
+        Tab("explain", "Explain a row", lambda: neighbours.one_row(analysis)),
+    ]
     if analysis.dataset.image_side:
-        views["Draw a digit"] = lambda: neighbours.draw(analysis)
+        views.append(Tab("draw", "Draw a digit", lambda: neighbours.draw(analysis)))
     if len(analysis.dataset.numeric) > 1:
-        views["Decision regions"] = lambda: neighbours.regions(analysis)
-    widgets.tabs("neighbours tab", views | {"Scaling and metric": lambda: neighbours.scaling_and_metric(analysis)})
+        views.append(Tab("regions", "Decision regions", lambda: neighbours.regions(analysis)))
+    views.append(Tab("metrics", "Scaling and metric", lambda: neighbours.scaling_and_metric(analysis)))
+    widgets.tabs("neighbours tab", views)

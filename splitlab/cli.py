@@ -12,13 +12,15 @@ from typing import NoReturn
 
 import msgspec
 
-from engine import C45, ID3, KNN, from_json
+from engine import from_json
 from splitlab.datasets.dataset import build_dataset
 from splitlab.datasets.preparation import prepare
 from splitlab.limits import ENVIRONMENT_VARIABLE, LOCAL, MB
 from splitlab.output.spreadsheets import to_csv
-from splitlab.problems import Problem, counted, listed, quoted
+from splitlab.problems import Problem, listed, quoted
 from splitlab.reading import Note, ReadOptions, read_bytes, read_file
+from splitlab.results.model_kinds.kind import ModelKind, Setting
+from splitlab.results.model_kinds.registry import BY_KEY
 from splitlab.results.prediction import predict_file
 from splitlab.state.samples import HOME
 from splitlab.state.workspace import DataSettings, Split
@@ -28,16 +30,37 @@ _HINTS = {
     "keep_case": " Pass --keep-case COLUMN to undo this.",
     "merge_case": " Pass --merge-case COLUMN to merge them.",
 }
-_OPTIONS = {
-    "c45": ("confidence", "min_leaf", "max_depth", "cuts"),
-    "id3": ("criterion", "min_gain", "max_depth", "cuts"),
-    "knn": ("k", "metric", "scale", "weights"),
-}
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+
+
+def _model_flags() -> dict[str, list[tuple[ModelKind, Setting]]]:
+    """For each option of an estimator, the kinds that take it."""
+    flags: dict[str, list[tuple[ModelKind, Setting]]] = {}
+    for _, kind in sorted(BY_KEY.items()):
+        for setting in kind.flags:
+            flags.setdefault(setting.option, []).append((kind, setting))
+    return flags
+
+
+def _add_model_flags(train: argparse.ArgumentParser) -> None:
+    group = train.add_argument_group("model options")
+    for option, uses in _model_flags().items():
+        kinds_by_help: dict[str, list[str]] = {}
+        for kind, setting in uses:
+            default = kind.estimator().get_params()[option]
+            text = f"{setting.help} (default: {'none' if default is None else default})"
+            kinds_by_help.setdefault(text, []).append(kind.key)
+        names = [f"-{option}", f"--{option}"] if len(option) == 1 else [f"--{option.replace('_', '-')}"]
+        group.add_argument(
+            *names,
+            type=uses[0][1].domain.type,
+            choices=list({value: None for _, setting in uses for value in setting.choices}) or None,
+            help="; ".join(f"{', '.join(keys)}: {text}" for text, keys in kinds_by_help.items()),
+        )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -60,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("file", help="CSV, TSV, blank-separated text, Excel, Parquet, ARFF or a zip of text bitmaps")
     train.add_argument("-o", "--output", required=True, metavar="MODEL.json", help="where to save the model")
     train.add_argument("--target", metavar="COLUMN", help="the column to predict (default: guessed, usually the last)")
-    train.add_argument("--model", choices=list(_OPTIONS), default="c45", help="the kind of model (default: c45)")
+    train.add_argument("--model", choices=sorted(BY_KEY), default="c45", help="the kind of model (default: c45)")
     for name, purpose in (
         ("ignore", "leave a column out"),
         ("merge-case", "merge a column's values that differ only in case"),
@@ -69,21 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         train.add_argument(
             f"--{name}", action="append", default=[], metavar="COLUMN", help=f"{purpose}; can be repeated"
         )
-    model = train.add_argument_group("model options")
-    model.add_argument("--confidence", type=float, help="c45: lower prunes harder (default: 0.25)")
-    model.add_argument("--min-leaf", type=int, help="c45: the rows that two branches must have (default: 2)")
-    model.add_argument("--criterion", choices=["gain", "gain_ratio", "gini"], help="id3: (default: gain)")
-    model.add_argument("--min-gain", type=float, help="id3: the gain that a split must exceed (default: 0)")
-    model.add_argument("--max-depth", type=int, help="trees: the most tests on a path")
-    model.add_argument(
-        "--cuts", type=int, help="trees: Gini cuts for each numeric column (default: none for c45, 2 for id3)"
-    )
-    model.add_argument("-k", "--k", type=int, help="knn: how many neighbours vote (default: 3)")
-    model.add_argument(
-        "--metric", choices=["euclidean", "manhattan", "chebyshev", "cosine"], help="knn: (default: euclidean)"
-    )
-    model.add_argument("--scale", choices=["minmax", "standard", "none"], help="knn: (default: minmax)")
-    model.add_argument("--weights", choices=["uniform", "distance"], help="knn: (default: uniform)")
+    _add_model_flags(train)
     train.set_defaults(run=_train)
 
     predict = commands.add_parser(
@@ -166,13 +175,9 @@ def _read_options(options: argparse.Namespace) -> ReadOptions:
 
 
 def _train(options: argparse.Namespace) -> None:
-    given = {
-        name: getattr(options, name)
-        for names in _OPTIONS.values()
-        for name in names
-        if getattr(options, name) is not None
-    }
-    if foreign := [name for name in given if name not in _OPTIONS[options.model]]:
+    kind = BY_KEY[options.model]
+    given = {name: getattr(options, name) for name in _model_flags() if getattr(options, name) is not None}
+    if foreign := [name for name in given if name not in {setting.option for setting in kind.flags}]:
         raise Problem(f"--{foreign[0].replace('_', '-')} is not an option of {options.model}.")
     output = Path(options.output)
     if output.exists() and output.samefile(options.file):
@@ -193,17 +198,8 @@ def _train(options: argparse.Namespace) -> None:
         + [Note(f"Ignored {quoted(name)}. {why}") for name, why in dataset.reasons.items()]
     )
 
-    given = {name: None if value == "none" else value for name, value in given.items()} | {
-        "recipes": dataset.recipes or None
-    }
-    model: KNN | C45 | ID3
-    if options.model == "knn":
-        model = KNN(**given).fit(dataset.train.X, dataset.train.y)
-        size = "which the file holds"
-    else:
-        model = (C45 if options.model == "c45" else ID3)(**given)
-        model.fit(dataset.train.X, dataset.train.y, _Progress("growing level {:,} ({:,} nodes)"))
-        size = f"with {counted(model.n_leaves_, 'leaf', 'leaves')}"
+    model = kind.fit(kind.create(given, dataset), dataset.train, _Progress("growing level {:,} ({:,} nodes)"))
+    size = kind.saved_note(model)
     _save(output, model.to_json().encode())
     _say(f"Saved {output}: {type(model).__name__} for {quoted(dataset.target)} on {len(dataset.train):,} rows, {size}.")
     if len(dataset.test):

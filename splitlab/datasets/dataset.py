@@ -251,6 +251,5 @@ def _test_rows(split: Split, labels: Array, groups: Array | None, from_file: Arr
         return hold_out(
             labels, 1 - share, split.seed, groups
         ), f"Random {share:.0%} for training (seed {split.seed}{together})"
-    return np.zeros(len(labels), bool), "All rows for training" + ", until a test file is chosen" * (
-        split.method == "file"
-    )
+    until = ", until a test file is chosen" if split.method == "file" else ""
+    return np.zeros(len(labels), bool), f"All rows for training{until}"

@@ -21,7 +21,8 @@ def table(
     """Columns of figures stand to the right. `strong` names rows to stress; `remarks` go under the first cells."""
     cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
     styles = [
-        ' class="figure"' * (j > 0 and all(_FIGURE.fullmatch(row[j]) for row in cells)) for j in range(len(header))
+        ' class="figure"' if j > 0 and all(_FIGURE.fullmatch(row[j]) for row in cells) else ""
+        for j in range(len(header))
     ]
 
     def line(tag: str, row: Sequence[object], stress: bool = False, remark: str = "") -> str:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from engine import KNN
+from engine.estimator import Classifier
 from engine.evaluation.metrics import Scores
 from engine.tree.models import TreeModel
 from splitlab.datasets.dataset import Rows
@@ -13,7 +13,7 @@ from splitlab.output.tree_picture import to_svg
 from splitlab.reading.typed_values import show_points
 from splitlab.results.analysis import Analysis
 from splitlab.results.binning import cut_rows
-from splitlab.results.model_kinds import describe, is_hand_tuned
+from splitlab.results.model_kinds.registry import describe, is_hand_tuned, tree_of
 from splitlab.results.profile import Profile
 from splitlab.results.searches import scored_search
 from splitlab.state.samples import title_of
@@ -115,7 +115,7 @@ def _table_sections(analysis: Analysis) -> dict[str, str]:
     }
 
 
-def _model_file_sections(analysis: Analysis, name: str, model: TreeModel | KNN) -> dict[str, str]:
+def _model_file_sections(analysis: Analysis, name: str, model: Classifier) -> dict[str, str]:
     facts = [f"{fact}: {value}." for fact, value in model_facts(name, model).items()]
     settings = [
         [option.replace("_", " "), "none" if value is None else str(value)]
@@ -132,7 +132,8 @@ def _model_file_sections(analysis: Analysis, name: str, model: TreeModel | KNN) 
         + markup.table(["Setting", "Value"], settings),
         "Columns": markup.table(["Column", "Type", "Categories or cuts"], columns),
     }
-    return sections if isinstance(model, KNN) else sections | {"Tree": _drawn(model, analysis)}
+    tree = tree_of(model)
+    return sections if tree is None else sections | {"Tree": _drawn(tree, analysis)}
 
 
 def to_report(analysis: Analysis) -> str:

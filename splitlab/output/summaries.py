@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from engine import KNN, Edit
+from engine import Edit
+from engine.estimator import Classifier
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores
 from engine.evaluation.validation import CrossValidation, corrected_t_test
@@ -10,7 +11,7 @@ from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
 from engine.wording import show_rule, show_test, show_weight
 from splitlab.problems import counted
-from splitlab.results.model_kinds import algorithm_name
+from splitlab.results.model_kinds.registry import kind_of_model
 
 
 def class_rows(scores: Scores) -> tuple[list[str], list[list[object]]]:
@@ -36,17 +37,14 @@ def decision_rule(classes: np.ndarray, threshold: float) -> str:
     return f"{classes[1]} above {threshold:.3f}"
 
 
-def model_facts(name: str, model: TreeModel | KNN) -> dict[str, str]:
+def model_facts(name: str, model: Classifier) -> dict[str, str]:
     """What a model file says of itself."""
-    if isinstance(model, KNN):
-        size, n_rows = f"k = {model.k}", float(len(model.points_))
-    else:
-        size, n_rows = counted(model.n_leaves_, "leaf", "leaves"), float(model.tree_.weight[0])
+    kind = kind_of_model(model)
     facts = {
         "Model file": name,
-        "Model": f"{algorithm_name(model)}, {size}",
+        "Model": f"{kind.name}, {kind.headline(model)}",
         "Target": f"{model.target_ or 'unnamed'} ({counted(len(model.classes_), 'class', 'classes')})",
-        "Trained on": f"{show_weight(n_rows)} rows, {counted(len(model.columns_), 'column')}",
+        "Trained on": f"{show_weight(kind.n_rows(model))} rows, {counted(len(model.columns_), 'column')}",
     }
     if model.threshold is not None:
         facts["Decision threshold"] = decision_rule(model.classes_, model.threshold)

@@ -68,6 +68,10 @@ def window(tree: Tree, around: Sequence[int], size: int) -> list[int]:
     return [0, *tree.children_of(np.array(sorted(opened))).tolist()]
 
 
+def _rows_line(card: Card, edited: set[int]) -> str:
+    return f"{card.rows} (edited)" if card.node in edited else card.rows
+
+
 def to_dot(model: TreeModel, colours: Sequence[str]) -> str:
     def label(*lines: str) -> str:
         escaped = (
@@ -81,11 +85,7 @@ def to_dot(model: TreeModel, colours: Sequence[str]) -> str:
     graph.set_edge_defaults(fontname="Helvetica")
     for card in cards(model, range(len(model.tree_))):
         fill: dict[str, Any] = {} if card.n_children else {"fillcolor": f'"{colours[card.label]}55"'}
-        graph.add_node(
-            pydot.Node(
-                f"n{card.node}", label=label(card.title, card.rows + " (edited)" * (card.node in edited)), **fill
-            )
-        )
+        graph.add_node(pydot.Node(f"n{card.node}", label=label(card.title, _rows_line(card, edited)), **fill))
         if card.node:
             graph.add_edge(pydot.Edge(f"n{card.parent}", f"n{card.node}", label=label(card.edge)))
     return graph.to_string()
@@ -132,7 +132,7 @@ def to_svg(model: TreeModel, colours: Sequence[str]) -> str:
             f' rx="4" fill="{fill}" stroke="#8a93a0"/>'
         )
         parts.append(_text(left + 8, top + 16, card.title, ' font-weight="bold"'))
-        parts.append(_text(left + 8, top + 30, card.rows + " (edited)" * (card.node in edited), ' font-size="11"'))
+        parts.append(_text(left + 8, top + 30, _rows_line(card, edited), ' font-size="11"'))
         for label, share in card.bar:
             parts.append(
                 f'<rect x="{left:g}" y="{top + 35:g}" width="{share * width:g}" height="5" fill="{colours[label]}"/>'

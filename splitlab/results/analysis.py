@@ -1,6 +1,5 @@
 """Everything that follows from a workspace, each result cached by just the settings that it depends on."""
 
-import copy
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import TypeVar
@@ -8,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from msgspec.structs import replace
 
-from engine import C45, ID3, KNN, Majority, cross_validate, from_json
+from engine import KNN, Majority, cross_validate, from_json
 from engine.arrays import Progress
 from engine.estimator import Classifier
 from engine.evaluation.measure import Measure
@@ -22,7 +21,9 @@ from splitlab.limits import Limits
 from splitlab.problems import Problem, quoted
 from splitlab.reading import Table, read_bytes
 from splitlab.results.cache import remember
-from splitlab.results.model_kinds import knn_model, measure_for, threshold_for, tree_model, tree_setup
+from splitlab.results.costs import measure_for, threshold_for
+from splitlab.results.model_kinds.registry import BY_KEY, TREE_KINDS, kind_of
+from splitlab.results.model_kinds.trees import tree_setup
 from splitlab.state.samples import sample_bytes
 from splitlab.state.workspace import MODEL_FILE, Files, KnnSettings, KnnSetup, Setup, Source, TreeSetup, Workspace
 
@@ -91,34 +92,26 @@ class Analysis:
         return tree_setup(self.workspace.tree, self.workspace.cuts)
 
     def growth(self, setup: TreeSetup) -> Growth:
-        """Keyed on the rules of growing alone, so pruning and edits never regrow the tree."""
-        model, train = tree_model(setup, self.dataset, None), self.dataset.train
-        return self.cached(
-            ("growth", model.rules(), setup.tree.on_cuts, setup.cuts), lambda: model.grow(train.X, train.y)
-        )
+        return TREE_KINDS[setup.model_name].growth(setup, self)
 
-    def tree(self, setup: TreeSetup | None = None) -> C45 | ID3:
+    def fitted(self, setup: Setup | None) -> Classifier:
+        """The model on all the training rows. None is the baseline, the best single class."""
+        if setup is None:
+            return Majority(threshold=self.threshold).fit(self.dataset.train.X, self.dataset.train.y)
+        return kind_of(setup).fitted(setup, self)
+
+    def tree(self, setup: TreeSetup | None = None) -> TreeModel:
         chosen = setup or self.setup
-        return self.cached(
-            ("tree", chosen, self.threshold),
-            lambda: tree_model(chosen, self.dataset, self.threshold).finish(self.growth(chosen)),
-        )
+        return TREE_KINDS[chosen.model_name].fitted(chosen, self)
 
     def knn(self, settings: KnnSettings | None = None) -> KNN:
-        """Models that differ only in how they vote share one set of training rows."""
-        knn, train = settings or self.workspace.knn, self.dataset.train
-        basic = knn_model(KnnSettings(1, knn.metric, knn.scale), self.dataset, None)
-        fitted = self.cached(("knn", knn.metric, knn.scale), lambda: basic.fit(train.X, train.y))
+        return BY_KEY["knn"].fitted(KnnSetup(settings or self.workspace.knn), self)
 
-        return copy.copy(fitted).set_params(
-            k=min(knn.k, self.dataset.n_others), weights=knn.weights, threshold=self.threshold
-        )
-
-    def loaded_model(self) -> TreeModel | KNN | None:
+    def loaded_model(self) -> Classifier | None:
         source = self.workspace.model_file
         return None if source is None else remember(("model", source), lambda: from_json(self.content(source)))
 
-    def chosen_model_file(self) -> tuple[str, TreeModel | KNN] | None:
+    def chosen_model_file(self) -> tuple[str, Classifier] | None:
         """(the file's name, its model), while that model is chosen over the table's own."""
         source = self.workspace.model_file
         if source is None or dict(self.workspace.view.choices).get("model") != MODEL_FILE:
@@ -171,9 +164,7 @@ class Analysis:
     def _unfitted(self, setup: Setup | None, n_rows: int) -> Classifier:
         if setup is None:
             return Majority(threshold=self.threshold)
-        if isinstance(setup, KnnSetup):
-            return knn_model(replace(setup.knn, k=min(setup.knn.k, n_rows)), self.dataset, self.threshold)
-        return self.tree(setup).pinned() if setup.tree.edits else tree_model(setup, self.dataset, self.threshold)
+        return kind_of(setup).for_folds(setup, self, n_rows)
 
     def quick_score(self, setup: TreeSetup) -> float:
         """The measure, validated within the training rows."""
@@ -196,8 +187,7 @@ class Analysis:
         setup = replace(
             self.setup, tree=replace(self.setup.tree, algorithm="C4.5", confidence=0.25, prune=True, edits=())
         )
-        model, train = tree_model(setup, self.dataset, self.threshold), self.dataset.train
-        assert isinstance(model, C45)
+        model, train = kind_of(setup).build(setup, self.dataset, self.threshold), self.dataset.train
         folds, tried = self.pruning_folds()
         return self.cached(
             ("pruning", setup, self.measure, folds),

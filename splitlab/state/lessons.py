@@ -56,7 +56,7 @@ LESSONS = {
         replace(
             sample_workspace("churn"),
             tree=TreeSettings(prune=False, min_leaf=1),
-            view=View(choices=(("tree tab", "Pruning"),)),
+            view=View(choices=(("tree tab", "pruning"),)),
         ),
         {
             "tree": "Unpruned, a tree learns its training rows' accidents too. See the curve below the tree:"

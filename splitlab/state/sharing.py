@@ -11,6 +11,7 @@ from splitlab.limits import Limits
 from splitlab.problems import Problem
 from splitlab.reading.cells import Frozen
 from splitlab.reading.formats import ZIP_ERRORS
+from splitlab.state.old_labels import with_keys
 from splitlab.state.workspace import Files, Workspace, digest_of
 
 PARAMETER = "w"
@@ -69,7 +70,7 @@ def from_token(token: str, most_characters: int) -> tuple[Workspace, dict[str, b
         if version != str(VERSION) or not unpacker.eof:
             raise ValueError
         saved = msgspec.json.decode(text, type=_Saved)
-        return saved.workspace, _by_digest([content.encode("latin-1") for content in saved.files])
+        return with_keys(saved.workspace), _by_digest([content.encode("latin-1") for content in saved.files])
     except _DAMAGE:
         raise Problem("This link is damaged or cut short. Ask for it again, and copy all of it.") from None
 
@@ -107,7 +108,7 @@ def from_project(data: bytes, limits: Limits) -> tuple[Workspace, dict[str, byte
         limits.check("unpacked_bytes", sum(entry.file_size for entry in archive.infolist()), "The project")
         manifest = msgspec.json.decode(archive.open(_MANIFEST).read(_MOST_SETTINGS_BYTES), type=_Manifest)
         _check_version(manifest.version, "project file")
-        workspace = msgspec.json.decode(manifest.workspace, type=Workspace)
+        workspace = with_keys(msgspec.json.decode(manifest.workspace, type=Workspace))
         return workspace, _by_digest([archive.read(f"files/{source.digest}") for source in workspace.uploads])
     except Problem:
         raise

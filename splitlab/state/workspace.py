@@ -6,9 +6,10 @@ or a project file is one written out. Files leave out fields at their default, s
 
 import hashlib
 from collections.abc import Container, Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
 
-from msgspec import Meta
+from msgspec import Meta, inspect
 from msgspec.structs import replace
 
 from engine.cuts import MAX_CUTS
@@ -22,8 +23,11 @@ CutPoints = Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_CUTS)
 Cost = Annotated[float, Meta(ge=1e-6, le=1e9)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 MOST_NEIGHBOURS = 50
+MOST_PINS = 12
+CUT_SWITCHES = {"C4.5": "c45_on_cuts", "ID3": "id3_on_cuts"}
+"""For each algorithm that can branch on the tuned cuts, the field that says whether it does."""
 PASTED = "Pasted table"
-MODEL_FILE = "Model file"
+MODEL_FILE = "file"
 """The view's choice of "model" while the model file is in use."""
 Record = TypeVar("Record", bound=Frozen)
 Files = Mapping[str, bytes]
@@ -115,7 +119,7 @@ class TreeSettings(Frozen, frozen=True):
 
     @property
     def on_cuts(self) -> bool:
-        return self.c45_on_cuts if self.algorithm == "C4.5" else self.id3_on_cuts
+        return self.algorithm in CUT_SWITCHES and getattr(self, CUT_SWITCHES[self.algorithm])
 
 
 class KnnSettings(Frozen, frozen=True):
@@ -129,9 +133,14 @@ class TreeSetup(Frozen, frozen=True, tag="tree"):
     tree: TreeSettings
     cuts: CutSettings
 
+    @property
+    def model_name(self) -> str:
+        return self.tree.algorithm
+
 
 class KnnSetup(Frozen, frozen=True, tag="knn"):
     knn: KnnSettings
+    model_name: ClassVar[str] = "KNN"
 
 
 Setup = TreeSetup | KnnSetup
@@ -140,7 +149,8 @@ Setup = TreeSetup | KnnSetup
 class View(Frozen, frozen=True):
     """What is being looked at. No model depends on it, and undo passes over it.
 
-    `choices` holds the open tabs and the small selections of each page, by name.
+    `choices` holds the open tabs and the small selections of each page, by name. Their values are keys, never
+    labels, so that a page can be reworded.
     """
 
     node: Path = ()
@@ -156,7 +166,7 @@ class Workspace(Frozen, frozen=True):
     costs: tuple[tuple[str, Cost], ...] = ()
     """By class, the cost of getting one of its rows wrong; 1 unless it is listed."""
     folds: Annotated[int, Meta(ge=2, le=20)] = 10
-    pins: Annotated[tuple[Setup, ...], Meta(max_length=12)] = ()
+    pins: Annotated[tuple[Setup, ...], Meta(max_length=MOST_PINS)] = ()
     model_file: Source | None = None
     view: View = View()
 
@@ -185,6 +195,28 @@ def value_at(record: Any, path: str) -> Any:
     for name in path.split("."):
         record = getattr(record, name)
     return record
+
+
+class Domain(NamedTuple):
+    """The values that a field takes."""
+
+    type: type
+    least: float | None
+    most: float | None
+    is_optional: bool
+
+
+@cache
+def domain_at(path: str) -> Domain:
+    """Of a number, a truth value or a text at a dotted path."""
+    info: Any = inspect.type_info(Workspace)
+    for name in path.split("."):
+        info = next(field.type for field in info.fields if field.name == name)
+    is_optional = isinstance(info, inspect.UnionType)
+    info = info.types[0] if is_optional else info
+    if number := {inspect.IntType: int, inspect.FloatType: float}.get(type(info)):
+        return Domain(number, number(info.ge), number(info.le), is_optional)
+    return Domain(bool if isinstance(info, inspect.BoolType) else str, None, None, is_optional)
 
 
 def with_value(record: Record, path: str, value: Any) -> Record:

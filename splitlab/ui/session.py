@@ -44,8 +44,8 @@ class Session:
     resets: int = 0
     """Part of the key of uploaders and table editors, which only a new key can empty."""
     shown_problem: str | None = None
-    tab_places: dict[str, tuple[list[str], int]] = field(default_factory=dict)
-    """For each group of tabs, its labels and the place where it was last drawn."""
+    tab_places: dict[str, tuple[dict[str, str], int]] = field(default_factory=dict)
+    """For each group of tabs, its labels by key and the place where it was last drawn."""
     carried: frozenset[str] = frozenset()
     """The digests of uploads that came inside a link or a project."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -56,12 +56,35 @@ def switch(label: str, **options: Any) -> Any:
 def choice(
     widget: Callable[..., Any], label: str, name: str, among: Sequence[Option], default: int = 0, **options: Any
 ) -> Option:
-    """A selection that only changes the view."""
+    """A selection that only changes the view, among values that can be saved as they are, such as columns."""
     value = session().chosen(name)
     value = among[among.index(value)] if value in among else among[min(default, len(among) - 1)]
     return controlled(
         widget, label, f"view.{name}", value, lambda new: session().choose(name, new), options=among, **options
     )
+
+
+def keyed_choice(
+    widget: Callable[..., Any], label: str, name: str, labels: Mapping[str, str], default: int = 0, **options: Any
+) -> str:
+    """A selection among worded options, given as {key: label}. The view keeps the key, which is returned."""
+    keys = {text: key for key, text in labels.items()}
+    chosen = _chosen_key(name, list(labels), default)
+    controlled(
+        widget,
+        label,
+        f"view.{name}",
+        labels[chosen],
+        lambda new: session().choose(name, keys.get(new)),
+        options=list(keys),
+        **options,
+    )
+    return chosen
+
+
+def _chosen_key(name: str, keys: list[str], default: int = 0) -> str:
+    saved = session().chosen(name)
+    return saved if saved in keys else keys[min(default, len(keys) - 1)]
 
 
 def entry(widget: Callable[..., Any], label: str, name: str, default: Option, **options: Any) -> Option:
@@ -88,11 +111,21 @@ def choices(label: str, name: str, among: Sequence[str], default: Sequence[str],
     )
 
 
-def tabs(name: str, contents: Mapping[str, Callable[[], object]]) -> None:
+class Tab(NamedTuple):
+    """Saved views hold the `key`, so it never changes."""
+
+    key: str
+    label: str
+    show: Callable[[], object]
+
+
+def tabs(name: str, contents: Sequence[Tab]) -> None:
     """Only the open tab runs."""
-    key, labels = f"view.{name}", list(contents)
-    wanted = session().chosen(name) if session().chosen(name) in labels else labels[0]
-    st.session_state[key] = wanted  # Every time: with other labels it is a new widget, which starts on its first tab.
+    key, labels = f"view.{name}", {tab.key: tab.label for tab in contents}
+    keys = {tab.label: tab.key for tab in contents}
+    wanted = list(labels).index(_chosen_key(name, list(labels)))
+    # Every time: with other labels it is a new widget, which starts on its first tab.
+    st.session_state[key] = contents[wanted].label
     # The browser keeps old tabs until the run ends, and then opens the wrong one. So other labels get another place.
     before, place = session().tab_places.get(name, (labels, 0))
     place = place if labels == before else 1 - place
@@ -100,11 +133,11 @@ def tabs(name: str, contents: Mapping[str, Callable[[], object]]) -> None:
     holder = st.container(gap=None)
     if place == 1:
         holder.empty()
-    opened = holder.tabs(labels, key=key, on_change=lambda: session().choose(name, st.session_state[key]))
+    opened = holder.tabs(list(keys), key=key, on_change=lambda: session().choose(name, keys.get(st.session_state[key])))
     if place == 0:
         holder.empty()
-    with opened[labels.index(wanted)]:
-        contents[wanted]()
+    with opened[wanted]:
+        contents[wanted].show()
 
 
 def uploader(label: str, name: str, receive: Callable[[str, bytes], None], **options: Any) -> None:

@@ -67,7 +67,7 @@ def test_the_suggested_k_is_the_cheapest():
     assert f"Use the suggested k = {np.argmin(costs) + 1}" in [button.label for button in app.button]
     assert Search(analysis, analysis.workspace.knn, "training").by_k(analysis.measure) == pytest.approx(costs)
     assert figures(app)["Leave-one-out on training rows"][0] == f"{costs[2]:.3f}"
-    state.choose("neighbours tab", "Scaling and metric")
+    state.choose("neighbours tab", "metrics")
     assert table(app.run(), "Metric")[0][0]["Min-max"].startswith(f"{costs[2]:.3f} (")
 
 
@@ -151,7 +151,7 @@ def test_why_and_steer_open_on_the_forced_test():
     app = opened(state, "tree")
     rows, bold = table(app, "Candidate")
     assert (rows[0]["Candidate"], bold) == ("sepal width <= 2.95<small>set by hand</small>", [0])
-    state.choose("node tab", "Steer")
+    state.choose("node tab", "steer")
 
     def fields():
         app.run()
@@ -173,7 +173,7 @@ def test_why_and_steer_open_on_the_forced_test():
 def test_neighbours_own_up_to_blanks(metric, row, is_guess):
     state = Session()
     state.set("knn.metric", metric)
-    state.choose("model", "Neighbours")
+    state.choose("model", "knn")
     state.choose("row", row)
     app = opened(state, "predict")
     assert "sepal width" in (app.warning if is_guess else app.info)[0].value
@@ -188,14 +188,14 @@ def test_the_sidebar_and_the_report_describe_the_chosen_model_file(model):
     for fact in ("golf.json", "play (2 classes)", "14 rows, 4 columns", "yes above 0.200"):
         assert (fact in sidebar, fact in report) == (True, True)
     assert ("outlook" in report, "petal" in report, "<svg" in report) == (True, False, isinstance(model, C45))
-    state.choose("model", "Tree")
+    state.choose("model", "tree")
     assert "golf.json" not in bodies(opened(state, "predict").sidebar)[0] + to_report(state.analysis())
 
 
 def test_steer_offers_a_threshold_that_it_reads_back_on_a_decimal_comma_table():
     state = Session()
     state.open_file("comma.csv", ("x;class\n" + "1,125;a\n1,25;a\n2,5;b\n3,75;b\n" * 2).encode())
-    state.choose("node tab", "Steer")
+    state.choose("node tab", "steer")
     app = opened(state, "tree")
     assert [field.value for field in app.text_input if field.label == "At"] == ["1,25"]
     next(button for button in app.button if button.label == "Force this split").click().run()

@@ -28,13 +28,18 @@ def started(state):
 def tour(state):
     app = started(state)
     for page in PAGES:
+        state.tab_places.clear()
         app.switch_page(f"pages/{page}.py").run()
         assert (list(app.exception), page) == ([], page)
-        for label in [tab.label for tab in app.tabs]:
-            for group in (f"{page} tab", "node tab"):
-                state.choose(group, label)
+        tabs = [(group, *tab) for group, (labels, _) in state.tab_places.items() for tab in labels.items()]
+        assert sorted(label for _, _, label in tabs) == sorted(tab.label for tab in app.tabs)
+        for group, key, label in tabs:
+            state.choose(group, key)
             app.run()
             assert ([error.value for error in [*app.exception, *app.error]], page, label) == ([], page, label)
+            opened = [tab.label for tab in app.tabs if tab.children]
+            assert label in opened, page
+            assert len(opened) == len(state.tab_places), (page, label)
     assert "<svg" in to_report(state.analysis())
 
 

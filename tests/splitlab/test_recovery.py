@@ -31,7 +31,7 @@ def with_test_file_and_model():
 def test_files_that_were_set_aside_are_not_asked_for():
     state = with_test_file_and_model()
     state.set("data.split.method", "stratified")
-    state.choose("model", "Tree")
+    state.choose("model", "tree")
     app = opened(to_token(state.workspace))
     assert (list(app.info), labelled(app.number_input, "Seed").value) == ([], 7)
 
@@ -84,8 +84,8 @@ def test_the_tab_keeps_rows_only_if_there_is_no_file_to_choose_again(name, is_ke
 
 def sql_export():
     state = Session()
-    state.choose("tree tab", "Export")
-    state.choose("export", "SQL")
+    state.choose("tree tab", "export")
+    state.choose("export", "sql")
     return opened(to_token(state.workspace), "tree")
 
 
@@ -113,9 +113,9 @@ def test_the_options_for_a_file_to_predict_outlast_a_change_of_tab():
     app = opened("", "predict")
     state = app.session_state["splitlab"]
     state.rows_to_predict = "rows.csv", sample_bytes("iris")
-    state.choose("predict tab", "A file")
+    state.choose("predict tab", "file")
     labelled(app.run().text_input, "Encoding").set_value("cp1252").run()
-    for tab in ("One row", "A file"):
+    for tab in ("row", "file"):
         state.choose("predict tab", tab)
         app.run()
     assert labelled(app.text_input, "Encoding").value == "cp1252"

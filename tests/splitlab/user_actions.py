@@ -6,15 +6,15 @@ from typing import get_args
 
 from engine import Edit
 from engine.inputs import kind_of
-from splitlab.results.model_kinds import contenders
+from splitlab.results.model_kinds.registry import contenders
 from splitlab.state.workspace import MODEL_FILE, Comparison, DropRepeats, Filter, Merge, Rename, SetCells, with_entry
 from splitlab.ui.actions import with_edit, with_roles, with_step, without_step
 from splitlab.ui.session import Session
 from tests.tables import random_table
 
 MODELS = {
-    "Tree": lambda analysis: analysis.tree(),
-    "Neighbours": lambda analysis: analysis.knn(),
+    "tree": lambda analysis: analysis.tree(),
+    "knn": lambda analysis: analysis.knn(),
 }
 """By its name on the Predict page, how to get each fitted model."""
 
@@ -184,7 +184,11 @@ def set_a_cost(user):
 def pin_or_unpin(user):
     pins, setup = (
         user.state.workspace.pins,
-        user.pick(filter(None, contenders(user.state.workspace, user.analysis.measure).values())),
+        user.pick(
+            model.setup
+            for model in contenders(user.state.workspace, user.analysis.dataset, user.analysis.measure)
+            if model.setup
+        ),
     )
     user.state.set("pins", tuple(pin for pin in pins if pin != setup) if setup in pins else (*pins, setup))
 

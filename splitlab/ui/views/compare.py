@@ -5,8 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from engine import Majority
-from engine.estimator import Classifier
 from engine.evaluation.validation import CrossValidation
 from engine.wording import literal
 from splitlab.datasets.dataset import Rows
@@ -14,8 +12,9 @@ from splitlab.output import markup
 from splitlab.output.summaries import class_rows, disagreements, verdict
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
-from splitlab.results.model_kinds import contenders, describe, is_hand_tuned, mean_cost
-from splitlab.state.workspace import KnnSetup, Setup, with_entry
+from splitlab.results.costs import mean_cost
+from splitlab.results.model_kinds.registry import contenders, describe, is_hand_tuned, kind_of
+from splitlab.state.workspace import MOST_PINS, Setup, with_entry
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts
 from splitlab.ui.session import session
@@ -23,12 +22,14 @@ from splitlab.ui.views.scores import confusion
 
 # A larger table is compared on a sample, until the user asks for all of it.
 _QUICK_CELLS = 80_000
-_MOST_PINS = 12
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Each mapping goes by the name that the page shows."""
+
     analysis: Analysis
+    keys: dict[str, str]
     setups: dict[str, Setup | None]
     results: dict[str, CrossValidation]
     rows: Rows
@@ -46,20 +47,14 @@ class Comparison:
         names = list(self.results)
         return [names[place] for place in self.analysis.measure.ranking(self.values)]
 
-    def fitted(self, name: str) -> Classifier:
-        setup, analysis = self.setups[name], self.analysis
-        if setup is None:
-            return Majority(threshold=analysis.threshold).fit(analysis.dataset.train.X, analysis.dataset.train.y)
-        return analysis.knn(setup.knn) if isinstance(setup, KnnSetup) else analysis.tree(setup)
-
     def pick(self, label: str, name: str, default: int = 0) -> str:
-        return widgets.choice(st.selectbox, label, name, self.ranked, default, width=220)
+        names = {self.keys[model]: model for model in self.ranked}
+        return names[widgets.keyed_choice(st.selectbox, label, name, names, default, width=220)]
 
 
 def run(analysis: Analysis) -> Comparison:
-    train, setups = analysis.dataset.train, contenders(analysis.workspace, analysis.measure)
-    if not analysis.dataset.numeric:
-        del setups["C4.5 on cuts"]
+    train, models = analysis.dataset.train, contenders(analysis.workspace, analysis.dataset, analysis.measure)
+    setups = {model.name: model.setup for model in models}
     at_most: int | None = max(_QUICK_CELLS // train.X.shape[1], 500)
     if len(train) <= (at_most or 0) or session().chosen("all rows") == train.X.size:
         at_most = None
@@ -82,19 +77,13 @@ def run(analysis: Analysis) -> Comparison:
                 results[name] = analysis.validate(
                     setup, analysis.workspace.folds, at_most_rows=at_most, progress=progress
                 )
-    return Comparison(analysis, setups, results, rows)
+    return Comparison(analysis, {model.name: model.key for model in models}, setups, results, rows)
 
 
 def standings(comparison: Comparison) -> None:
     def size(name: str) -> str:
         setup, mean = comparison.setups[name], round(comparison.results[name].size)
-        return (
-            ""
-            if setup is None
-            else counted(mean, "row")
-            if isinstance(setup, KnnSetup)
-            else counted(mean, "leaf", "leaves")
-        )
+        return "" if setup is None else kind_of(setup).show_size(mean)
 
     rows = [
         [
@@ -126,16 +115,17 @@ def pins(comparison: Comparison) -> None:
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         st.caption("Keep in the table while you change settings:", width="content")
         for name, setup in comparison.setups.items():
-            if name.startswith("Pin"):
+            group, _, number = comparison.keys[name].partition(" ")
+            if group == "pin":
                 st.button(
-                    f"Unpin {name[4:]}",
+                    f"Unpin {number}",
                     on_click=session().set,
                     args=("pins", tuple(pin for pin in pinned if pin != setup)),
                 )
             elif setup is not None:
                 st.button(
                     f"Pin {name}",
-                    disabled=setup in pinned or len(pinned) >= _MOST_PINS,
+                    disabled=setup in pinned or len(pinned) >= MOST_PINS,
                     on_click=session().set,
                     args=("pins", (*pinned, setup)),
                 )
@@ -162,7 +152,7 @@ def mistakes(comparison: Comparison) -> None:
         comparison.results[name],
         comparison.rows,
         "compared cell",
-        lambda: comparison.fitted(name),
+        lambda: comparison.analysis.fitted(comparison.setups[name]),
         trained_on_rows=True,
     )
 

@@ -14,7 +14,8 @@ from splitlab.output.palette import class_colours
 from splitlab.problems import counted
 from splitlab.reading.typed_values import show_points
 from splitlab.results import binning
-from splitlab.results.model_kinds import is_hand_tuned, tree_setup
+from splitlab.results.model_kinds.registry import is_hand_tuned
+from splitlab.results.model_kinds.trees import tree_setup
 from splitlab.results.profile import Profile
 from splitlab.state.workspace import CutSettings, with_entry, with_value
 from splitlab.ui import widgets
@@ -47,7 +48,7 @@ def editor(profile: Profile, name: str) -> None:
 
     def show_bin(index: int) -> None:
         session().choose("bin", index)
-        session().choose("cuts tab", "Rows of a bin")
+        session().choose("cuts tab", "rows")
 
     cut_editor(
         *histogram(profile.ordered(name)),

@@ -1,5 +1,7 @@
 """Why one row gets its class: its way through a tree, or its neighbours."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -16,6 +18,7 @@ from splitlab.output import markup
 from splitlab.output.palette import class_colours
 from splitlab.problems import listed, quoted
 from splitlab.results.analysis import Analysis
+from splitlab.results.model_kinds.registry import explanation_of
 from splitlab.results.profile import Profile
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts
@@ -30,13 +33,12 @@ _SHOWN_LEAVES = 5
 def explain(
     analysis: Analysis, model: Classifier, row: pd.DataFrame, key: str, *, is_training_row: bool = False
 ) -> None:
-    if isinstance(model, KNN):
-        _neighbours(analysis, model, row, key, is_training_row)
-        return
+    _EXPLANATIONS[explanation_of(model)](analysis, model, row, key, is_training_row)
+
+
+def _verdict_alone(analysis: Analysis, model: Classifier, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
     chosen, probabilities = model.judge(row)
     _verdict(model, int(chosen[0]), probabilities[0])
-    if isinstance(model, TreeModel):
-        _path(analysis, model, row, key)
 
 
 def _unknown(columns: list[Column]) -> str:
@@ -58,7 +60,8 @@ def _verdict(model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
     st.html(markup.figures([("Prediction", str(model.classes_[chosen]), ", ".join(shares) + rule)]))
 
 
-def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str) -> None:
+def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
+    _verdict_alone(analysis, model, row, key, is_training_row)
     way, columns, verdicts = journey(model, row), model.columns_, model.node_classes()
     for leaf, weight in list(way.leaves.items())[:_SHOWN_LEAVES]:
         part = f"{weight:.0%} of the row: " if len(way.leaves) > 1 else ""
@@ -154,3 +157,6 @@ def _neighbours(analysis: Analysis, model: KNN, row: pd.DataFrame, key: str, is_
     widgets.table(header, this_row + table, strong=range(len(this_row)))
     if not is_image and shares.any():
         widgets.chart(charts.distance_shares(shares, [column.name for column in model.columns_]), key=f"shares.{key}")
+
+
+_EXPLANATIONS: dict[str, Callable[..., None]] = {"verdict": _verdict_alone, "path": _path, "neighbours": _neighbours}

@@ -10,6 +10,7 @@ from splitlab.results.profile import Profile
 from splitlab.ui import widgets
 from splitlab.ui.charts import columns as charts
 
+_STYLES = {"violins": "Violins", "histograms": "Histograms"}
 _RANKINGS = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini"}
 _LISTED_COLUMNS = 200
 _GALLERY_IMAGES = 12
@@ -30,7 +31,7 @@ def distributions(profile: Profile) -> None:
         )
         any_numeric = any(name in dataset.numeric for name in names)
         style = (
-            widgets.choice(widgets.switch, "Style", "style", ["Violins", "Histograms"], label_visibility="collapsed")
+            widgets.keyed_choice(widgets.switch, "Style", "style", _STYLES, label_visibility="collapsed")
             if any_numeric
             else ""
         )
@@ -42,9 +43,9 @@ def distributions(profile: Profile) -> None:
             elif not len(profile.ordered(name).values):
                 widgets.remark(f"{name} is always missing.")
             else:
-                shape = charts.violins if style == "Violins" else charts.histograms
+                shape = charts.violins if style == "violins" else charts.histograms
                 widgets.chart(shape(profile, name), key=f"shape.{name}")
-    if style == "Violins" and profile.class_counts().max() > charts.VIOLIN_POINTS:
+    if style == "violins" and profile.class_counts().max() > charts.VIOLIN_POINTS:
         st.caption(f"A violin is drawn from {charts.VIOLIN_POINTS} evenly spaced quantiles of its class's rows.")
 
 
@@ -113,7 +114,7 @@ def ranking(profile: Profile) -> None:
                 for name, row in zip(ranked.index, ranked.to_numpy(), strict=True)
             ],
         )
-    sampled = f" From a sample of {profile.n_ranked_rows:,} rows." * (profile.n_ranked_rows < len(profile.train))
+    sampled = f" From a sample of {profile.n_ranked_rows:,} rows." if profile.n_ranked_rows < len(profile.train) else ""
     st.caption(
         "Gain is the doubt removed, in bits; Gini is the impurity left. Numbers are judged on their bins from the"
         f" Cuts page.{sampled}"

@@ -15,15 +15,15 @@ from engine.knn.space import METRICS
 from splitlab.output import markup
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
-from splitlab.results.model_kinds import SCALE_NAMES
+from splitlab.results.model_kinds.registry import BY_KEY, SCALE_NAMES, setups_in_use
 from splitlab.results.profile import Profile
 from splitlab.results.regions import decision_regions
 from splitlab.results.searches import Search, scored_search
-from splitlab.state.workspace import KnnSetup
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts
 from splitlab.ui.charts.columns import SCATTER_POINTS
 from splitlab.ui.components import drawing_pad
+from splitlab.ui.model_controls import control
 from splitlab.ui.session import session
 from splitlab.ui.views.explanation import explain
 from splitlab.ui.views.explore import class_legend
@@ -37,29 +37,22 @@ _QUICK_PRODUCTS = 4e8
 
 
 def controls(analysis: Analysis) -> None:
+    k, scale, *others = BY_KEY["knn"].settings
     most = scored_search(analysis).most
     if most > 1:
         widgets.controlled(
             st.slider,
-            "k: how many neighbours vote",
-            "knn.k",
+            k.label,
+            k.path,
             analysis.knn().k,
-            lambda k: session().set("knn.k", k),
+            partial(session().set, k.path),
             min_value=1,
             max_value=most,
         )
-    widgets.setting(widgets.switch, "Scaling", "knn.scale", options=list(SCALE_NAMES), format_func=SCALE_NAMES.get)
-    left, right = st.columns(2)
-    with left:
-        widgets.setting(st.selectbox, "Metric", "knn.metric", options=METRICS, format_func=str.capitalize)
-    with right:
-        widgets.setting(
-            st.selectbox,
-            "Votes",
-            "knn.weights",
-            options=["uniform", "distance"],
-            format_func={"uniform": "Equal", "distance": "By distance"}.get,
-        )
+    control(scale)
+    for cell, setting in zip(st.columns(len(others)), others, strict=True):
+        with cell:
+            control(setting)
 
 
 def suggestion(analysis: Analysis) -> None:
@@ -99,16 +92,17 @@ def accuracy(analysis: Analysis) -> None:
 def one_row(analysis: Analysis) -> None:
     search, model = scored_search(analysis), analysis.knn()
     scores, rows = search.scores(), search.rows()
-    kinds = ["A test row" if search.part == "test" else "A training row", "Type a row"]
+    kinds = {"scored": "A test row" if search.part == "test" else "A training row"}
     if len(scores.mistakes):
-        kinds.insert(1, "A mistake")
+        kinds["mistake"] = "A mistake"
+    kinds["typed"] = "Type a row"
     left, right = st.columns([1, 2], gap="medium")
     with left:
-        kind = widgets.choice(widgets.switch, "Row", "row kind", kinds, label_visibility="collapsed")
-    if kind == "Type a row":
+        kind = widgets.keyed_choice(widgets.switch, "Row", "row kind", kinds, label_visibility="collapsed")
+    if kind == "typed":
         explain_typed_row(analysis, model, "knn row", left, right)
         return
-    positions = (scores.mistakes if kind == "A mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
+    positions = (scores.mistakes if kind == "mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
     lines, classes = rows.X.index, scores.classes
     names = {p: f"Line {lines[p]}: {classes[scores.actual[p]]}" for p in positions}
     for p in positions:
@@ -161,11 +155,9 @@ def regions(analysis: Analysis) -> None:
         across = widgets.choice(st.selectbox, "Across", "across", names, width=260)
         up = widgets.choice(st.selectbox, "Up", "up", [name for name in names if name != across], width=260)
     class_legend(profile)
-    models = {
-        "KNN": (KnnSetup(analysis.workspace.knn), analysis.knn()),
-        analysis.workspace.tree.algorithm: (analysis.setup, analysis.tree()),
-    }
-    for cell, (title, (setup, model)) in zip(st.columns(2), models.items(), strict=True):
+    setups = setups_in_use(analysis.workspace)
+    for cell, setup in zip(st.columns(2), (setups["knn"], setups["tree"]), strict=True):
+        title, model = setup.model_name, analysis.fitted(setup)
         with cell:
             st.markdown(f"**{title}**")
             found = analysis.cached(

@@ -91,16 +91,9 @@ def working(analysis: Analysis, node: int) -> None:
 
 
 def rows(analysis: Analysis, node: int) -> None:
-    parts = {"Training": analysis.dataset.train, "Test": analysis.dataset.test}
-    part = parts[
-        widgets.choice(
-            widgets.switch,
-            "Rows",
-            "node rows",
-            [name for name in parts if len(parts[name])],
-            label_visibility="collapsed",
-        )
-    ]
+    parts = {"training": analysis.dataset.train, "test": analysis.dataset.test}
+    labels = {key: key.capitalize() for key in parts if len(parts[key])}
+    part = parts[widgets.keyed_choice(widgets.switch, "Rows", "node rows", labels, label_visibility="collapsed")]
     flow = _reaching(analysis, part, node)
     flow = flow.take(np.argsort(flow.rows))
     frame = part.take(flow.rows[:1000]).table()

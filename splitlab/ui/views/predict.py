@@ -8,35 +8,34 @@ from engine.estimator import Classifier
 from splitlab.reading import ReadOptions
 from splitlab.results.analysis import Analysis
 from splitlab.results.cache import remember
-from splitlab.results.model_kinds import algorithm_name, describe
+from splitlab.results.model_kinds.registry import describe, kind_of, kind_of_model, setups_in_use
 from splitlab.results.prediction import predict_file
-from splitlab.state.workspace import MODEL_FILE, KnnSetup, digest_of
+from splitlab.state.workspace import MODEL_FILE, digest_of
 from splitlab.ui import widgets
 from splitlab.ui.session import session
 from splitlab.ui.views.typed_row import explain_typed_row
 
-_MARKS: dict[str, Literal[".", ","] | None] = {"Automatic": None, "Point": ".", "Comma": ","}
-_DAY_FIRST = {"As in training": None, "Day first": True, "Month first": False}
+_MARKS: dict[str, Literal[".", ","]] = {"point": ".", "comma": ","}
+_MARK_LABELS = {"detect": "Automatic", "point": "Point", "comma": "Comma"}
+_DAY_FIRST = {"day": True, "month": False}
+_DATE_LABELS = {"model": "As in training", "day": "Day first", "month": "Month first"}
 
 
 def chosen_model(analysis: Analysis) -> tuple[Classifier, object]:
     """(the model, what identifies it)"""
     source, loaded = analysis.workspace.model_file, analysis.loaded_model()
+    setups = setups_in_use(analysis.workspace)
+    labels = {key: kind_of(setup).title for key, setup in setups.items()}
+    if loaded is not None:
+        labels[MODEL_FILE] = "Model file"
     with st.container(horizontal=True, vertical_alignment="center"):
-        name = widgets.choice(
-            widgets.switch,
-            "Model",
-            "model",
-            ["Tree", "Neighbours", *([] if loaded is None else [MODEL_FILE])],
-            label_visibility="collapsed",
-        )
+        key = widgets.keyed_choice(widgets.switch, "Model", "model", labels, label_visibility="collapsed")
         model_opener()
-        if name == MODEL_FILE and loaded and source:
-            widgets.remark(f"{source.name}: {algorithm_name(loaded)} for {loaded.target_ or 'its classes'}")
+        if key == MODEL_FILE and loaded and source:
+            widgets.remark(f"{source.name}: {kind_of_model(loaded).name} for {loaded.target_ or 'its classes'}")
             return loaded, source
-        setup = analysis.setup if name == "Tree" else KnnSetup(analysis.workspace.knn)
-        widgets.remark(describe(setup))
-    return analysis.tree() if name == "Tree" else analysis.knn(), (analysis.workspace.data, setup, analysis.threshold)
+        widgets.remark(describe(setups[key]))
+    return analysis.fitted(setups[key]), (analysis.workspace.data, setups[key], analysis.threshold)
 
 
 def model_opener() -> None:
@@ -80,8 +79,8 @@ def from_file(analysis: Analysis, model: Classifier, identity: object) -> None:
 def _reading_options(analysis: Analysis) -> ReadOptions:
     return ReadOptions(
         encoding=widgets.entry(st.text_input, "Encoding", "rows encoding", "", placeholder="detect") or None,
-        decimal=_MARKS[widgets.choice(st.selectbox, "Decimal mark", "rows decimal", list(_MARKS))],
-        day_first=_DAY_FIRST[widgets.choice(st.selectbox, "Dates", "rows dates", list(_DAY_FIRST))],
+        decimal=_MARKS.get(widgets.keyed_choice(st.selectbox, "Decimal mark", "rows decimal", _MARK_LABELS)),
+        day_first=_DAY_FIRST.get(widgets.keyed_choice(st.selectbox, "Dates", "rows dates", _DATE_LABELS)),
         sheet=widgets.entry(st.text_input, "Sheet", "rows sheet", "", placeholder="the first table") or None,
         missing=analysis.workspace.data.source.options.missing,
     )

@@ -30,14 +30,15 @@ def steps(analysis: Analysis) -> None:
                 args=(lambda w, i=index: without_step(w, i) if w.data.steps == made else w,),
             )
     forms = {
-        "Drop repeats": _drop_repeats,
-        "Filter": _filter,
-        "Rename": _rename,
-        "Merge": _merge,
-        "Edit cells": _edit_cells,
+        "repeats": ("Drop repeats", _drop_repeats),
+        "filter": ("Filter", _filter),
+        "rename": ("Rename", _rename),
+        "merge": ("Merge", _merge),
+        "cells": ("Edit cells", _edit_cells),
     }
-    kind = widgets.choice(widgets.switch, "Add a step", "step", list(forms))
-    forms[kind](analysis)
+    kind = widgets.keyed_choice(widgets.switch, "Add a step", "step", {key: label for key, (label, _) in forms.items()})
+    _, form = forms[kind]
+    form(analysis)
 
 
 def _button(analysis: Analysis, label: str, step: Step, *, ready: bool = True) -> None:

@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from engine import KNN
 from splitlab.output import markup
 from splitlab.output.summaries import decision_rule, model_facts
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
+from splitlab.results.model_kinds.registry import tree_of
 from splitlab.state.samples import title_of
 
 
 def sidebar(analysis: Analysis) -> None:
     facts = _table_facts(analysis)
     if chosen := analysis.chosen_model_file():
-        pages = "Predict" if isinstance(chosen[1], KNN) else "Tree and Predict"
+        pages = "Predict" if tree_of(chosen[1]) is None else "Tree and Predict"
         table = "; ".join([facts["Data"], f"target {facts['Target']}", facts["Split"]])
         facts = model_facts(*chosen) | {f"Pages other than {pages} use": table}
     items = "".join(f"<dt>{name}</dt><dd>{markup.escape(value)}</dd>" for name, value in facts.items())

@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import streamlit as st
 
-from engine import C45, ID3, Edit
+from engine import Edit
 from engine.export.sql import DIALECTS
 from engine.tree.inspection import Inspector
 from engine.tree.models import TreeModel
@@ -17,9 +17,10 @@ from splitlab.output.summaries import edit_text
 from splitlab.output.tree_picture import to_dot, to_svg
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
-from splitlab.results.model_kinds import CRITERION_NAMES
+from splitlab.results.model_kinds.registry import TREE_KINDS
 from splitlab.ui import widgets
 from splitlab.ui.components import tree_viewer
+from splitlab.ui.model_controls import control
 from splitlab.ui.session import session
 
 _PREVIEW_CHARACTERS = 4000
@@ -27,62 +28,20 @@ _MOST_IMPORTANCES = 25
 
 
 def controls(analysis: Analysis) -> None:
-    tree = analysis.workspace.tree
+    kind = TREE_KINDS[analysis.setup.model_name]
     widgets.setting(
-        widgets.switch, "Algorithm", "tree.algorithm", options=["C4.5", "ID3"], label_visibility="collapsed"
+        widgets.switch, "Algorithm", "tree.algorithm", options=sorted(TREE_KINDS), label_visibility="collapsed"
     )
-    if tree.algorithm == "ID3":
-        widgets.setting(
-            widgets.switch,
-            "Criterion",
-            "tree.criterion",
-            options=list(CRITERION_NAMES),
-            format_func=CRITERION_NAMES.get,
-            label_visibility="collapsed",
-        )
-    if analysis.dataset.numeric:
-        otherwise = (
-            "C4.5 finds its own thresholds" if tree.algorithm == "C4.5" else "each distinct number gets a branch"
-        )
-        path = "tree.c45_on_cuts" if tree.algorithm == "C4.5" else "tree.id3_on_cuts"
-        widgets.setting(
-            st.toggle, "On the tuned cuts", path, help=f"Branch on the bins from the Cuts page. Otherwise {otherwise}."
-        )
+    for setting in kind.settings:
+        if setting.is_prominent:
+            control(setting, label_visibility="collapsed")
+    if kind.cuts_switch and analysis.dataset.numeric:
+        purpose = f"Branch on the bins from the Cuts page. Otherwise {kind.without_cuts}."
+        widgets.setting(st.toggle, "On the tuned cuts", f"tree.{kind.cuts_switch}", help=purpose)
     with st.popover("Settings"):
-        if tree.algorithm == "C4.5":
-            widgets.setting(st.toggle, "Prune", "tree.prune")
-            widgets.setting(
-                st.number_input,
-                "Pruning confidence (lower prunes harder)",
-                "tree.confidence",
-                min_value=1e-6,
-                max_value=0.5,
-                step=0.05,
-                format="%g",
-                disabled=not tree.prune,
-            )
-            widgets.setting(st.toggle, "Subtree raising", "tree.subtree_raising", disabled=not tree.prune)
-            widgets.setting(st.number_input, "Fewest rows per leaf", "tree.min_leaf", min_value=1, max_value=10**6)
-        else:
-            widgets.setting(st.toggle, "Merge branches that all give one class", "tree.merge")
-            widgets.setting(
-                st.number_input,
-                "Gain that a split must exceed",
-                "tree.min_gain",
-                min_value=0.0,
-                max_value=10.0,
-                step=0.01,
-                format="%g",
-            )
-        widgets.setting(
-            st.number_input,
-            "Greatest depth",
-            "tree.max_depth",
-            min_value=0,
-            max_value=10_000,
-            value=None,
-            placeholder="no limit",
-        )
+        for setting in kind.settings:
+            if not setting.is_prominent:
+                control(setting)
 
 
 def drawing(analysis: Analysis, model: TreeModel, node: int) -> None:
@@ -150,33 +109,35 @@ def importance(model: TreeModel) -> None:
         st.html(markup.bars(names, shares[order].tolist(), [ACCENT] * len(order), ".1%"))
 
 
-def exports(analysis: Analysis, model: C45 | ID3) -> None:
+def exports(analysis: Analysis, model: TreeModel) -> None:
     colours = class_colours(model.classes_, analysis.dataset.classes)
     target: tuple[str, str]
     formats = {
-        "Rules": ("rules.txt", model.to_rules),
-        "J48 text": ("tree.txt", model.to_text),
-        "Nested JSON": ("nested.json", model.to_nested_json),
-        "Python": ("tree.py", model.to_python),
-        "SQL": ("tree.sql", lambda: model.to_sql(*target)),
-        "DOT": ("tree.dot", lambda: to_dot(model, colours)),
-        "SVG": ("tree.svg", lambda: to_svg(model, colours)),
+        "rules": ("Rules", "rules.txt", model.to_rules),
+        "text": ("J48 text", "tree.txt", model.to_text),
+        "nested": ("Nested JSON", "nested.json", model.to_nested_json),
+        "python": ("Python", "tree.py", model.to_python),
+        "sql": ("SQL", "tree.sql", lambda: model.to_sql(*target)),
+        "dot": ("DOT", "tree.dot", lambda: to_dot(model, colours)),
+        "svg": ("SVG", "tree.svg", lambda: to_svg(model, colours)),
     }
     if model.history_ is not None:
-        formats["Worked solution"] = (
+        formats["solution"] = (
+            "Worked solution",
             "solution.md",
             lambda: worked_solution(Inspector(model, analysis.growth(analysis.setup).examples)),
         )
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     with bar:
-        name = widgets.choice(widgets.switch, "Format", "export", list(formats), label_visibility="collapsed")
-        if name == "SQL":
+        labels = {key: label for key, (label, _, _) in formats.items()}
+        name = widgets.keyed_choice(widgets.switch, "Format", "export", labels, label_visibility="collapsed")
+        if name == "sql":
             target = _sql_target()
-    file_name, make = formats[name]
-    is_previewed = name != "SVG" and model.n_nodes_ <= (100 if name == "Worked solution" else 5000)
+    _, file_name, make = formats[name]
+    is_previewed = name != "svg" and model.n_nodes_ <= (100 if name == "solution" else 5000)
     with widgets.errors_in_place():
         # SQL can be refused, and a download could not say why.
-        text = make() if is_previewed or name == "SQL" else ""
+        text = make() if is_previewed or name == "sql" else ""
         with bar:
             widgets.download(f"Download {file_name}", file_name, make)
         if is_previewed:

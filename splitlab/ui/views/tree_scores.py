@@ -9,7 +9,7 @@ from engine.tree.models import TreeModel
 from splitlab.output import markup
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
-from splitlab.results.model_kinds import is_hand_tuned
+from splitlab.results.model_kinds.registry import is_hand_tuned
 from splitlab.state.workspace import TreeSetup
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts

@@ -1,0 +1,23 @@
+"""From the costs of mistakes to the measure that compares models, and to their decision threshold."""
+
+from engine.evaluation.measure import ACCURACY, Measure
+from engine.evaluation.metrics import cost_threshold
+from splitlab.datasets.dataset import Dataset
+from splitlab.state.workspace import Workspace
+
+
+def mean_cost(workspace: Workspace, dataset: Dataset) -> Measure:
+    """With a cost for each class that the models know, in their order."""
+    costs = dict(workspace.costs)
+    return Measure(tuple((str(label), costs.get(str(label), 1.0)) for label in dataset.trained_classes))
+
+
+def measure_for(workspace: Workspace, dataset: Dataset) -> Measure:
+    """Costs count between two classes, and only if they differ: equal ones rank models as accuracy does."""
+    measure = mean_cost(workspace, dataset)
+    costs = [cost for _, cost in measure.costs]
+    return measure if len(costs) == 2 and costs[0] != costs[1] else ACCURACY
+
+
+def threshold_for(measure: Measure) -> float | None:
+    return cost_threshold(*(cost for _, cost in measure.costs)) if measure.costs else None

@@ -1,0 +1,134 @@
+"""Every kind of model. A new one needs an entry in `KINDS`, and its fields in the workspace."""
+
+from engine import C45, ID3, KNN
+from engine.estimator import Classifier
+from engine.evaluation.measure import Measure
+from engine.knn.space import METRICS
+from engine.tree.models import TreeModel
+from splitlab.datasets.dataset import Dataset
+from splitlab.results.model_kinds.kind import Contender, ModelKind, Setting
+from splitlab.results.model_kinds.neighbours import NeighboursKind
+from splitlab.results.model_kinds.trees import MAX_DEPTH, TreeKind
+from splitlab.state.workspace import KnnSettings, KnnSetup, Setup, TreeSettings, Workspace
+
+SCALE_NAMES = {"minmax": "Min-max", "standard": "Standard", "none": "None"}
+_CRITERION_NAMES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini"}
+
+
+def _id3_summary(tree: TreeSettings) -> list[str]:
+    parts = [_CRITERION_NAMES[tree.criterion].lower()]
+    if tree.min_gain:
+        parts.append(f"above {tree.min_gain:g}")
+    return parts if tree.merge else [*parts, "unmerged"]
+
+
+def _c45_summary(tree: TreeSettings) -> list[str]:
+    parts = [f"confidence {tree.confidence:g}" if tree.prune else "unpruned", f"{tree.min_leaf} per leaf"]
+    return [*parts, "no raising"] if tree.prune and not tree.subtree_raising else parts
+
+
+def _knn_summary(knn: KnnSettings) -> list[str]:
+    scaling = "no" if knn.scale == "none" else SCALE_NAMES[knn.scale].lower()
+    return [f"k = {knn.k}", knn.metric.capitalize(), f"{scaling} scaling", f"{knn.weights} votes"]
+
+
+KINDS: tuple[ModelKind, ...] = (
+    TreeKind(
+        key="id3",
+        name="ID3",
+        estimator=ID3,
+        summary=_id3_summary,
+        without_cuts="each distinct number gets a branch",
+        settings=(
+            Setting("tree.criterion", "Criterion", "what ranks the splits", _CRITERION_NAMES, is_prominent=True),
+            Setting("tree.merge", "Merge branches that all give one class"),
+            Setting("tree.min_gain", "Gain that a split must exceed", "the gain that a split must exceed", step=0.01),
+            MAX_DEPTH,
+        ),
+    ),
+    TreeKind(
+        key="c45",
+        name="C4.5",
+        estimator=C45,
+        summary=_c45_summary,
+        without_cuts="C4.5 finds its own thresholds",
+        is_compared_both_ways=True,
+        has_pruning_curve=True,
+        settings=(
+            Setting("tree.prune", "Prune"),
+            Setting(
+                "tree.confidence",
+                "Pruning confidence (lower prunes harder)",
+                "lower prunes harder",
+                step=0.05,
+                needs="tree.prune",
+            ),
+            Setting("tree.subtree_raising", "Subtree raising", needs="tree.prune"),
+            Setting("tree.min_leaf", "Fewest rows per leaf", "the rows that two branches must have"),
+            MAX_DEPTH,
+        ),
+    ),
+    NeighboursKind(
+        key="knn",
+        name="KNN",
+        estimator=KNN,
+        summary=_knn_summary,
+        section="knn",
+        title="Neighbours",
+        setup_type=KnnSetup,
+        unit=("row", "rows"),
+        count=lambda model: len(model.points_),
+        n_rows=lambda model: len(model.points_),
+        explanation="neighbours",
+        settings=(
+            Setting("knn.k", "k: how many neighbours vote", "how many neighbours vote"),
+            Setting("knn.scale", "Scaling", "how columns are scaled", SCALE_NAMES, is_prominent=True),
+            Setting("knn.metric", "Metric", "how distance is measured", {name: name.capitalize() for name in METRICS}),
+            Setting("knn.weights", "Votes", "how votes are weighed", {"uniform": "Equal", "distance": "By distance"}),
+        ),
+    ),
+)
+BY_KEY = {kind.key: kind for kind in KINDS}
+TREE_KINDS = {kind.name: kind for kind in KINDS if isinstance(kind, TreeKind)}
+_BY_NAME = {kind.name: kind for kind in KINDS}
+_BY_ESTIMATOR = {kind.estimator: kind for kind in KINDS}
+
+
+def kind_of(setup: Setup) -> ModelKind:
+    return _BY_NAME[setup.model_name]
+
+
+def kind_of_model(model: Classifier) -> ModelKind:
+    return _BY_ESTIMATOR[type(model)]
+
+
+def explanation_of(model: Classifier) -> str:
+    """The baseline is of no kind, and has only its verdict to show."""
+    kind = _BY_ESTIMATOR.get(type(model))
+    return kind.explanation if kind else "verdict"
+
+
+def tree_of(model: Classifier | None) -> TreeModel | None:
+    return None if model is None else kind_of_model(model).tree_of(model)
+
+
+def setups_in_use(workspace: Workspace) -> dict[str, Setup]:
+    """The model that each section of the workspace holds now."""
+    return {kind.section: kind.setup(workspace) for kind in KINDS}
+
+
+def contenders(workspace: Workspace, dataset: Dataset, measure: Measure) -> list[Contender]:
+    return [
+        *(contender for kind in KINDS for contender in kind.contenders(workspace, dataset)),
+        Contender("baseline", "Cheapest class" if measure.costs else "Majority class", None),
+        *(Contender(f"pin {number}", f"Pin {number}", pin) for number, pin in enumerate(workspace.pins, 1)),
+    ]
+
+
+def describe(setup: Setup | None) -> str:
+    return "The same class for every row" if setup is None else kind_of(setup).describe(setup)
+
+
+def is_hand_tuned(setup: Setup | None) -> bool:
+    """Whether part of the model was placed by eye on all the training rows, and so cannot be refitted in a fold."""
+    return setup is not None and kind_of(setup).is_hand_tuned(setup)
