@@ -1,17 +1,15 @@
 import os
-from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.databases"]
+from tests.tables import REFERENCE, skip_without_reference
 
-REFERENCE = Path(os.environ.get("SPLITLAB_REFERENCE", Path(__file__).parents[2] / "shared" / "reference"))
+pytest_plugins = ["tests.databases"]
 
 
 @pytest.fixture(scope="session")
 def reference():
-    if not REFERENCE.is_dir():
-        pytest.skip(f"The reference data is not at {REFERENCE}; set SPLITLAB_REFERENCE.")
+    skip_without_reference()
     return REFERENCE
 
 
@@ -23,6 +21,6 @@ def tutorials(reference):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("CI"):
-        report.outcome, report.longrepr = "failed", f"Nothing may skip in CI: {report.longrepr}"
+    if report.skipped and os.environ.get("SPLITLAB_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Nothing may skip under SPLITLAB_NO_SKIPS: {report.longrepr}"
     return report

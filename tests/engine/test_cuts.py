@@ -8,6 +8,7 @@ from engine.cuts import SortedColumn
 from engine.cuts.analysis import grid, impurity_curve, impurity_landscape, mdl_cuts
 from engine.distributions import histogram, quantiles
 from engine.inputs import encode_labels
+from tests.spies import spy
 from tests.tables import sample
 
 
@@ -36,12 +37,20 @@ def test_the_bounds_never_lose_the_optimum(monkeypatch, seed):
     rng, n_cuts, criterion = np.random.default_rng(seed), 2 + seed % 7, ["gini", "entropy"][seed % 2]
     x = rng.normal(size=1500 + 11 * seed).round(3 + seed % 4)
     y = np.digitize([0, 1, 4][seed % 3] * np.sin(3 * x) + rng.normal(size=len(x)), [-0.5, 0.5][: 1 + seed // 24])
+    refined = spy(monkeypatch, "engine.cuts.bounds._refine")
+    tightened = spy(monkeypatch, "engine.cuts.bounds._gini_costs")
+    narrowed = spy(monkeypatch, "engine.cuts.optimal.promising_positions")
+    monkeypatch.setattr("engine.cuts.optimal._FEW_POSITIONS", 100)
     monkeypatch.setattr("engine.cuts.bounds._MANY_LINKS", 0)
     if seed % 5 == 0:
         monkeypatch.setattr("engine.cuts.bounds._MAX_LINK_CELLS", 20_000)
     bounded = best_cuts(x, y, n_cuts, criterion)
     monkeypatch.setattr("engine.cuts.optimal._FEW_POSITIONS", 10**9)
     assert bounded.points == best_cuts(x, y, n_cuts, criterion).points
+    [call] = narrowed
+    assert bool(tightened) == (criterion == "gini")
+    gave_up = refined[-1].result[1] == np.inf
+    assert len(call.result) < call.arguments[0].shape[1] - 2 or (seed % 5 == 0 and gave_up)
 
 
 def test_missing_values_are_left_out():

@@ -15,7 +15,7 @@ from engine import C45, ID3, Edit, Recipe, from_json
 from splitlab.output.palette import class_colours
 from splitlab.output.tree_picture import to_dot, to_svg
 from tests.engine.hard_rows import hard_rows
-from tests.tables import AWKWARD, J48_SETS, j48_set, random_table, records, sample
+from tests.tables import AWKWARD, OWN_SETS, SETS_AT_HAND, random_table, records, sample, with_j48s_answers
 
 TABLE = 'the "rows"'
 
@@ -39,9 +39,9 @@ def assert_exports_agree(model, X):
             assert [row[-1] for row in sorted(rows, key=lambda row: row[-2])] == expected
 
 
-@pytest.mark.parametrize("name", J48_SETS)
-def test_reference_sets(reference, name):
-    X, y, X_test, _, _ = j48_set(reference, name)
+@pytest.mark.parametrize("name", SETS_AT_HAND)
+def test_whole_tables(name):
+    X, y, X_test, _, _ = with_j48s_answers(name)
     model = C45().fit(X, y)
     assert_exports_agree(model, pd.concat([X_test, hard_rows(model, X_test)]))
 
@@ -106,10 +106,10 @@ def test_a_tree_deeper_than_any_nesting_limit():
     assert len(ElementTree.fromstring(to_svg(model, class_colours([0, 1]))).findall("{*}path")) == model.n_nodes_ - 1
 
 
-@pytest.mark.parametrize("name", ["labor", "iris", "diabetes", "glass", "ecoli", "page-blocks", "spambase"])
-def test_text_is_j48s(reference, name):
-    X, y, *_ = j48_set(reference, name)
-    theirs = (reference / "j48" / name / "tree.txt").read_text().splitlines()[3:]
+@pytest.mark.parametrize("name", [*OWN_SETS, "labor", "iris", "diabetes", "glass", "ecoli", "page-blocks", "spambase"])
+def test_text_is_j48s(name):
+    X, y, *_, expected = with_j48s_answers(name)
+    theirs = expected["tree"].splitlines()[2:]
     assert list(filter(None, C45().fit(X, y).to_text().splitlines())) == list(filter(None, theirs))
 
 

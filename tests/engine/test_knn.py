@@ -6,8 +6,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from engine import KNN
-from engine.knn.kd_tree import KDTree
 from engine.knn.selection import k_nearest
+from tests.spies import spy
 from tests.tables import random_table
 
 METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
@@ -63,10 +63,19 @@ def test_queries_too_far_out_for_float32(metric):
 
 def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
     monkeypatch.setattr("engine.knn.brute_force._PENDING_PAIRS", 10)
+    scans, settled = (spy(monkeypatch, f"engine.knn.brute_force._Scan.{name}") for name in ("over", "_settle"))
     X = np.tile(np.eye(100), (90, 1))
     assert (
         KNN(95, scale=None).fit(X, np.zeros(9000)).kneighbors(np.zeros((3, 100)))[1].tolist() == [list(range(95))] * 3
     )
+    assert len(settled) > len(scans) > 0
+
+
+def test_surplus_copies_of_a_row_are_not_searched(monkeypatch):
+    searched = spy(monkeypatch, "engine.knn.search._without_surplus_copies")
+    X = np.tile(np.eye(5), (1000, 1))
+    assert KNN(3).fit(X, np.zeros(5000)).kneighbors(X[:2])[1].tolist() == [[0, 5, 10], [1, 6, 11]]
+    assert [call.result.tolist() for call in searched] == [list(range(15))]
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -169,18 +178,13 @@ def test_boxes_find_what_tiles_find(monkeypatch, metric, scale, missing):
     queries = random_table(2, 600, missing)[0][columns].replace({"colour": {"red": "unseen"}})
     queries.loc[:20, "smooth"] *= 1e6
     model = KNN(5, metric, scale).fit(X[columns], y)
-    answered, candidates = [], KDTree.candidates
-
-    def counted(*arguments):
-        query, row = candidates(*arguments)
-        answered.append(len(set(query)))
-        return query, row
-
-    monkeypatch.setattr(KDTree, "candidates", counted)
+    answered = spy(monkeypatch, "engine.knn.kd_tree.KDTree.candidates")
     in_boxes = model.kneighbors(queries)
-    assert sum(answered) > 50
+    assert sum(len(set(call.result[0])) for call in answered) > 50
+    answered.clear()
     monkeypatch.setattr("engine.knn.search.suits_kd_tree", lambda *_: False)
     np.testing.assert_array_equal(in_boxes, model.kneighbors(queries))
+    assert not answered
 
 
 def test_distances_that_differ_in_the_last_bit_keep_their_order():
@@ -192,17 +196,24 @@ def test_distances_that_differ_in_the_last_bit_keep_their_order():
 
 
 @pytest.mark.parametrize("density", [0.3, 0.95])
-def test_bitmaps_that_share_a_product(density):
+def test_bitmaps_that_share_a_product(monkeypatch, density):
+    whole, unshared = (
+        spy(monkeypatch, f"engine.knn.screens.{name}.scores") for name in ("WholeScreen", "ProductScreen")
+    )
     X, queries = np.split((np.random.default_rng(0).random((501, 1000)) < density).astype(float), [400])
     everything = pairwise_distances(queries, X, metric="sqeuclidean")
     distances, rows = KNN(4, scale=None).fit(X, np.zeros(400)).kneighbors(queries)
     np.testing.assert_array_equal(rows, np.argsort(everything, kind="stable")[:, :4])
     np.testing.assert_array_equal(distances, np.sqrt(np.sort(everything)[:, :4]))
+    assert whole
+    assert not unshared
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_one_query_alone_gets_the_same_neighbours(metric):
+def test_one_query_alone_gets_the_same_neighbours(monkeypatch, metric):
+    direct = spy(monkeypatch, "engine.knn.search._nearest_to_one")
     X, y = random_table(1, 500)
     model = KNN(8, metric).fit(X[["tied", "rounded", "shop"]], y)
     alone = [model.kneighbors(X[i : i + 1]) for i in range(10)]
     np.testing.assert_array_equal(np.concatenate(alone, axis=1), model.kneighbors(X[:10]))
+    assert len(direct) == (0 if metric == "cosine" else 10)

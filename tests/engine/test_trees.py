@@ -4,21 +4,22 @@ import pytest
 
 from engine import C45, ID3, NotFittedError, gain_ratio, information_gain
 from tests.engine.slow_c45 import SlowC45
-from tests.tables import J48_SETS, j48_set, random_table, records, sample
+from tests.spies import spy
+from tests.tables import J48_SETS, OWN_SETS, SETS_AT_HAND, random_table, records, sample, with_j48s_answers
 
 
-@pytest.mark.parametrize("name", J48_SETS)
-def test_same_tree_as_j48(reference, name):
-    X, y, X_test, _, expected = j48_set(reference, name)
+@pytest.mark.parametrize("name", OWN_SETS + J48_SETS)
+def test_same_tree_as_j48(name):
+    X, y, X_test, _, expected = with_j48s_answers(name)
     tree = C45().fit(X, y)
     theirs = np.array(expected["probabilities"])[:, [expected["classes"].index(c) for c in tree.classes_]]
     assert (tree.n_leaves_, tree.n_nodes_) == (expected["leaves"], expected["nodes"])
     np.testing.assert_allclose(tree.predict_proba(X_test), theirs, atol=1e-5, rtol=0)
 
 
-@pytest.mark.parametrize("name", J48_SETS)
-def test_row_order_and_units_change_no_prediction(reference, name):
-    X, y, X_test, _, _ = j48_set(reference, name)
+@pytest.mark.parametrize("name", SETS_AT_HAND)
+def test_row_order_and_units_change_no_prediction(name):
+    X, y, X_test, _, _ = with_j48s_answers(name)
     order = np.random.default_rng(0).permutation(len(y))
 
     def shrunk(frame):
@@ -28,9 +29,21 @@ def test_row_order_and_units_change_no_prediction(reference, name):
     assert changed.tolist() == C45().fit(X, y).predict(X_test).tolist()
 
 
-@pytest.mark.parametrize("name", ["labor", "hepatitis", "breast-cancer", "heart-h", "glass"])
-def test_the_oracle_agrees_with_j48(reference, name):
-    X, y, X_test, _, expected = j48_set(reference, name)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "sample-penguins",
+        "sample-votes",
+        *(f"seeded-{seed}" for seed in (0, 1, 3, 5, 11, 15)),
+        "labor",
+        "hepatitis",
+        "breast-cancer",
+        "heart-h",
+        "glass",
+    ],
+)
+def test_the_oracle_agrees_with_j48(name):
+    X, y, X_test, _, expected = with_j48s_answers(name)
     slow = SlowC45(records(X), list(y))
     theirs = np.array(expected["probabilities"])[:, [expected["classes"].index(c) for c in slow.classes]]
     assert len(slow.root.leaves()) == expected["leaves"]
@@ -60,10 +73,25 @@ def test_same_tree_as_the_oracle(seed):
 @pytest.mark.parametrize("seed", [3, 4])
 def test_batches_and_threads_do_not_change_the_tree(monkeypatch, seed):
     X, y = random_table(seed, 3000)
+    parted = spy(monkeypatch, "engine.tree.counting._in_parts")
+    counted = spy(monkeypatch, "engine.tree.counting._count_all")
+    pools = spy(monkeypatch, "engine.arrays.ThreadPoolExecutor")
+    monkeypatch.setattr("engine.arrays.THREADS", 2)
     whole = C45().fit(X, y)
-    for name, value in [("counting._BATCH_ROWS", 200), ("counting._BATCH_CELLS", 300), ("growing._THREADED_CELLS", 0)]:
+    n_batches = len(counted)
+    assert not parted
+    assert not pools
+    for name, value in [
+        ("counting._SMALL_LEVEL_CELLS", 0),
+        ("counting._BATCH_ROWS", 200),
+        ("counting._BATCH_CELLS", 300),
+        ("growing._THREADED_CELLS", 0),
+    ]:
         monkeypatch.setattr(f"engine.tree.{name}", value)
     batched = C45().fit(X, y)
+    assert parted
+    assert pools
+    assert len(counted) - n_batches > 5 * n_batches
     assert batched.n_leaves_ == whole.n_leaves_ > 50
     np.testing.assert_allclose(batched.predict_proba(X), whole.predict_proba(X), atol=1e-9)
 
@@ -172,6 +200,7 @@ def test_merging_repeated_rows_does_not_change_the_tree(monkeypatch, seed):
     X, y = X.iloc[rows], y.iloc[np.where(rng.random(4000) < 0.05, rows[::-1], rows)]
     # So many columns overflow one key.
     X = pd.concat([X.add_suffix(str(copy)) for copy in range(4)], axis=1)
+    assert len(C45().grow(X, y).examples.merged) == len(X)
     apart = C45().fit(X, y)
     monkeypatch.setattr("engine.tree.ranking._LEAST_ROWS_TO_MERGE", 0)
     growth = C45().grow(X, y)
@@ -184,8 +213,11 @@ def test_merging_repeated_rows_does_not_change_the_tree(monkeypatch, seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_columns_counted_side_by_side_give_the_same_tree(monkeypatch, seed):
     X, y = random_table(seed, 1500)
+    side_by_side = spy(monkeypatch, "engine.tree.counting._NarrowBundle.keys")
     apart = C45().fit(X, y)
+    assert not side_by_side
     monkeypatch.setattr("engine.tree.counting._LEAST_BUNDLE_COLUMNS", 1)
     monkeypatch.setattr("engine.tree.counting._CACHED_KEYS", 64)
     monkeypatch.setattr("engine.tree.counting._MOST_NARROW_COUNTS", 4000)
     assert C45().fit(X, y).to_text() == apart.to_text()
+    assert max(len(call.result) for call in side_by_side) > 1

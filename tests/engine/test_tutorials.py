@@ -6,6 +6,7 @@ import pytest
 from engine import C45, ID3, KNN, best_cuts, entropy, gain_ratio, gini, information_gain, split_information
 from splitlab import read_table
 from splitlab.datasets.dataset import fingerprints
+from splitlab.state.samples import sample_bytes
 from tests.tables import sample, split_target
 
 
@@ -23,18 +24,24 @@ def hotel(tutorials):
         (3, (0.6, 1.7), 0.0735, 0.8714),
     ],
 )
-def test_iris_cuts(tutorials, column, points, impurity, ratio):
-    X, y = split_target(read_table(tutorials / "iris.txt"))
+def test_iris_cuts(column, points, impurity, ratio):
+    X, y = sample("iris")
     cuts = best_cuts(X.iloc[:, column], y)
     assert (cuts.points, round(cuts.impurity, 4)) == (points, impurity)
     assert round(gain_ratio(np.searchsorted(points, X.iloc[:, column]), y), 4) == ratio
 
 
-def test_our_iris_is_ucis_copy_and_not_scikit_learns(tutorials):
+def test_our_iris_is_the_tutorials(tutorials):
+    assert (
+        read_table(sample_bytes("iris")).to_numpy().tolist() == read_table(tutorials / "iris.txt").to_numpy().tolist()
+    )
+
+
+def test_our_iris_is_ucis_copy_and_not_scikit_learns():
     from sklearn.datasets import load_iris
 
     X, y = sample("iris")
-    assert X.to_numpy().tolist() == read_table(tutorials / "iris.txt").iloc[:, :4].to_numpy().tolist()
+    assert np.flatnonzero((X.to_numpy() != load_iris().data).any(axis=1)).tolist() == [34, 37]
     assert round(best_cuts(load_iris().data[:, 1], y).impurity, 4) == 0.5051
     assert (np.searchsorted([0.8, 1.7], X["petal width"]) == np.searchsorted([0.6, 1.7], X["petal width"])).all()
 
@@ -81,3 +88,5 @@ def test_the_weather_figures():
     X, y = sample("weather")
     found = entropy(y), gini(y), information_gain(X.outlook, y), split_information(X.outlook), gain_ratio(X.outlook, y)
     assert [round(figure, 3) for figure in found] == [0.940, 0.459, 0.247, 1.577, 0.156]
+    # Quinlan (1986) works from rounded figures.
+    assert [information_gain(X[name], y) for name in X] == pytest.approx([0.246, 0.029, 0.151, 0.048], abs=1e-3)

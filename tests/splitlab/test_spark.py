@@ -9,7 +9,7 @@ import pytest
 from engine import C45, ID3, KNN, from_json
 from splitlab import Problem
 from splitlab.state.samples import HOME
-from tests.tables import j48_set, random_table
+from tests.tables import random_table, with_j48s_answers
 
 pytestmark = pytest.mark.xdist_group("spark")
 
@@ -37,9 +37,9 @@ def assert_same_tree(ours, local):
         np.testing.assert_allclose(theirs, expected, atol=1e-8)
 
 
-@pytest.mark.parametrize("name", ["hotel", "labor", "vote", "hypothyroid", "soybean"])
-def test_same_tree_as_the_local_engine(spark, reference, name):
-    X, y, *_ = j48_set(reference, name)
+@pytest.mark.parametrize("name", ["sample-churn", "sample-penguins", "sample-votes", "seeded-1", "seeded-17"])
+def test_same_tree_as_the_local_engine(spark, name):
+    X, y, *_ = with_j48s_answers(name)
     levels = []
     ours = spark.fit(
         C45(subtree_raising=False), distributed(spark, X, y), y.name, progress=lambda *level: levels.append(level)
