@@ -98,7 +98,9 @@ class Visitor:
         return self.settle()
 
     def tab(self, name):
-        return self.click(name, "tab")
+        self.click(name, "tab")
+        expect(self.page.get_by_role("tab", name=name).first).to_have_attribute("aria-selected", "true")
+        return self
 
     def select(self, label, option):
         box = self.page.get_by_test_id("stSelectbox").filter(has=self.page.get_by_text(label, exact=True))

@@ -1,12 +1,12 @@
-"""Digits drawn on the pad, by mouse and by touch, on both sets of digits."""
+"""Digits drawn on the pad, by mouse and by touch. tests/engine/test_drawing.py measures how many forms are read."""
 
 import numpy as np
 from playwright.sync_api import expect
 
 from tests.pen_strokes import HELD_OUT, drawn
 
-FORMS = ["0 egg", "1 foot", "2 looped", "3 round", "4 open", "4 closed", "4 three strokes"]
-FORMS += ["5 two strokes", "6 round", "7 bar", "8 crossed", "9 straight"]
+BY_MOUSE = ["4 three strokes", "7 bar"]
+BY_TOUCH = ["2 looped", "5 two strokes"]
 
 
 class Pad:
@@ -46,17 +46,14 @@ class Pad:
         return digit
 
 
-def test_digits_are_read_by_mouse_and_touch_on_both_sets(visit, tutorials):
-    user, rng = visit(), np.random.default_rng(0)
-    for choose in (lambda: user.select("Sample", "Digits"), lambda: user.go("Data").upload(tutorials / "digits.zip")):
-        pad, wrong = Pad(choose().go("Neighbours").tab("Draw a digit")), []
-        for pen in (pad.mouse, pad.touch):
-            for name in FORMS:
-                for stroke in pad.on_screen(drawn(HELD_OUT[name], rng)):
-                    pen([*stroke[:-1:2], stroke[-1]])
-                if (digit := pad.read()) != name[0]:
-                    wrong.append((pen.__name__, name, digit))
-        assert len(wrong) <= 0.1 * 2 * len(FORMS), wrong
+def test_digits_are_read_by_mouse_and_touch(visit):
+    pad = Pad(visit().select("Sample", "Digits").go("Neighbours").tab("Draw a digit"))
+    rng = np.random.default_rng(0)
+    for pen, forms in ((pad.mouse, BY_MOUSE), (pad.touch, BY_TOUCH)):
+        for name in forms:
+            for stroke in pad.on_screen(drawn(HELD_OUT[name], rng)):
+                pen([*stroke[:-1:2], stroke[-1]])
+            assert pad.read() == name[0], name
 
     # A second finger leaves no ink, and a stroke that the system cuts short still counts.
     ((top, bottom, beside, further),) = pad.on_screen([[(50, 10), (50, 90), (90, 50), (90, 70)]])

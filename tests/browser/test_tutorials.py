@@ -5,11 +5,14 @@ import json
 from playwright.sync_api import expect
 
 from engine import ID3
+from splitlab.state.samples import sample_bytes
 from tests.tables import sample
 
 
-def test_iris(visit, tutorials, tmp_path):
-    user = visit().upload(tutorials / "iris.txt").select("Split", "All rows for training").go("Explore")
+def test_iris(visit, tmp_path):
+    # The tutorial's file is our sample without its header.
+    (iris := tmp_path / "iris.txt").write_bytes(sample_bytes("iris").partition(b"\n")[2])
+    user = visit().upload(iris).select("Split", "All rows for training").go("Explore")
     expect(user.page.locator("path.violin")).to_have_count(12)
     user.go("Cuts").tab("Every column")
     for row in ("5.4, 6.10.3793", "2.9, 3.30.5097", "1.9, 4.70.0843", "0.6, 1.70.0735"):
@@ -27,7 +30,7 @@ def test_iris(visit, tutorials, tmp_path):
     for column, value in enumerate([6.9, 3.1, 5.8, 2.2], 1):
         other.type(f"column {column}", value)
     expect(other.figure("Prediction").locator("b")).to_have_text("Iris-virginica")
-    other.tab("A file").upload(tutorials / "iris.txt")
+    other.tab("A file").upload(iris)
     lines = other.download("Predictions (CSV)").decode().splitlines()
     assert [line.split(",")[-1] for line in lines[1:]] == textbook.predict(sample("iris")[0]).tolist()
     expect(other.go("Tree").main).to_contain_text("without its training rows")
