@@ -24,6 +24,12 @@ def tree_setup(tree: TreeSettings, cuts: CutSettings) -> TreeSetup:
     return TreeSetup(tree, cuts if tree.on_cuts else CutSettings())
 
 
+def tree_on_cuts(tree: TreeSettings) -> TreeSettings:
+    """The tree that scores the cuts: this one without its edits or, if it cannot use cuts, the default algorithm."""
+    algorithm = tree.algorithm if tree.algorithm in CUT_SWITCHES else TreeSettings().algorithm
+    return replace(tree, algorithm=algorithm, edits=(), **dict.fromkeys(CUT_SWITCHES.values(), True))
+
+
 def _training_weight(model: TreeModel) -> float:
     return float(model.tree_.weight[0])
 

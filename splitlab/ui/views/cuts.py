@@ -15,7 +15,7 @@ from splitlab.problems import counted
 from splitlab.reading.typed_values import show_points
 from splitlab.results import binning
 from splitlab.results.model_kinds.registry import is_hand_tuned
-from splitlab.results.model_kinds.trees import tree_setup
+from splitlab.results.model_kinds.trees import tree_on_cuts, tree_setup
 from splitlab.results.profile import Profile
 from splitlab.state.workspace import CutSettings, with_entry, with_value
 from splitlab.ui import widgets
@@ -121,7 +121,7 @@ def figures(profile: Profile, name: str, slot: Any, *, validated: bool) -> None:
             f"{0 if is_optimal else shown_difference(shown, least):.4f}",
             "these cuts are optimal" if is_optimal else f"▲ marks the optimal cuts: {least}",
         ),
-        (f"{validation_title(analysis)} of {analysis.workspace.tree.algorithm} on cuts", score, change),
+        (f"{validation_title(analysis)} of {tree_on_cuts(analysis.workspace.tree).algorithm} on cuts", score, change),
     ]
     slot.html(markup.figures(row))
 
@@ -129,7 +129,7 @@ def figures(profile: Profile, name: str, slot: Any, *, validated: bool) -> None:
 def _validation(profile: Profile, name: str) -> tuple[str, str]:
     """(the tree's score, how it compares with the score that "Reset to optimal" would show)"""
     analysis, settings, measure = profile.analysis, profile.analysis.workspace.cuts, profile.analysis.measure
-    tree = replace(analysis.workspace.tree, c45_on_cuts=True, id3_on_cuts=True, edits=())
+    tree = tree_on_cuts(analysis.workspace.tree)
     setup = tree_setup(tree, settings)
     now, remarks = analysis.quick_score(setup), []
     if isinstance(dict(settings.columns).get(name), tuple):
