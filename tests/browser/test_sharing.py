@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import venv
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -69,8 +70,21 @@ def test_the_installed_wheel(browser, tmp_path):
     source = shutil.copytree(
         ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".venv", ".git", ".bench", "build", "*.egg-info")
     )
+    for name in ("stray.py", "stray.csv", "stray/__init__.py", ".streamlit/stray.toml", "engine/added/__init__.py"):
+        (source / name).parent.mkdir(exist_ok=True)
+        (source / name).touch()
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
+
+    def files(*folders):
+        paths = (path for folder in folders for path in (source / folder).rglob("*") if path.is_file())
+        return {path.relative_to(source).as_posix() for path in paths if path.suffix != ".pyc"}
+
+    dashboard = {"app.py", ".streamlit/config.toml", *files("pages", "data")}
+    assert shipped == files("engine", "splitlab") | {f"splitlab/dashboard/{name}" for name in dashboard}
+
     venv.create(tmp_path / "empty")
     scripts = tmp_path / "empty" / ("Scripts" if sys.platform == "win32" else "bin")
     subprocess.run(
@@ -83,4 +97,6 @@ def test_the_installed_wheel(browser, tmp_path):
         expect(user.page.get_by_role("button", name="Download JSON")).to_have_css(
             "background-color", "rgb(11, 107, 176)"
         )
+        expect(user.page.get_by_role("treeitem")).to_have_count(5)
+        assert (user.errors, user.outside_requests) == ([], [])
         user.context.close()
