@@ -34,7 +34,10 @@ def distributed(spark, X, y):
 def assert_same_tree(ours, local):
     assert ours.columns_ == local.columns_
     for theirs, expected in zip(ours.tree_.arrays(), local.tree_.arrays(), strict=True):
-        np.testing.assert_allclose(theirs, expected, atol=1e-8)
+        if expected.dtype == object:
+            np.testing.assert_equal(theirs.tolist(), expected.tolist())
+        else:
+            np.testing.assert_allclose(theirs, expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("name", ["sample-churn", "sample-penguins", "sample-votes", "seeded-1", "seeded-17"])
