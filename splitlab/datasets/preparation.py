@@ -1,6 +1,6 @@
 """Steps that prepare a table. Each makes a new frame; the upload is never changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -15,7 +15,7 @@ from engine.inputs import as_inputs, factorise, kind_of
 from engine.wording import show_value
 from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading import Table
-from splitlab.reading.typed_values import parse_cell, parse_point
+from splitlab.reading.typed_values import parse_cell, parse_point, with_own_mark
 from splitlab.state.workspace import DropRepeats, Filter, Merge, Rename, SetCells, Step
 
 _DAY = 86_400
@@ -56,8 +56,9 @@ def prepare(table: Table, steps: Sequence[Step]) -> Prepared:
                 ]
                 report = f"Dropped {counted(len(prepared.frame) - len(frame), 'repeated row')}"
             case Filter():
-                frame = frame[_passes(frame[step.column], prepared.column(step.column), step)]
-                rule = f"{quoted(step.column)} {step.comparison} {listed(step.values)}".strip()
+                column = prepared.column(step.column)
+                frame = frame[_passes(frame[step.column], column, step)]
+                rule = _rule(column, step)
                 report = f"Kept rows where {rule}: dropped {counted(len(prepared.frame) - len(frame), 'row')}"
             case Rename():
                 source = prepared.raw_name(step.column)
@@ -79,7 +80,7 @@ def prepare(table: Table, steps: Sequence[Step]) -> Prepared:
             case SetCells():
                 frame = _with_cells(prepared, step)
                 n_rows = len({line for line, _, _ in step.changes})
-                report = f"Edited {counted(len(step.changes), 'cell')} in {counted(n_rows, 'row')}"
+                report = f"Set {listed(_edits(prepared, step), 3)}: changed {counted(n_rows, 'row')}"
         prepared = Prepared(frame, recipes, [*prepared.reports, report], identifiers)
     return prepared
 
@@ -101,17 +102,40 @@ def as_meant(prepared: Prepared, step: Step) -> Step:
         if isinstance(step, SetCells) and text.strip() in ("", "?", *column.recipe.missing):
             return ""
         if column.kind == "category":
-            return _categories(column, [text.strip()])[0]
+            return _typed_category(column, text.strip())
         value = parse_cell(column, text) if isinstance(step, SetCells) else parse_point(column, text)
         if column.kind == "date" and ":" in text:
             return to_moment(value).isoformat(sep=" ")
         return "" if np.isnan(value) else show_value(column, value)
 
     if isinstance(step, Filter) and step.column in prepared.frame:
-        return Filter(step.column, step.comparison, tuple(plain(step.column, text) for text in step.values))
+        step = Filter(step.column, step.comparison, tuple(plain(step.column, text) for text in step.values))
+        column = prepared.column(step.column)
+        if not _passes(prepared.frame[step.column], column, step).any():
+            raise Problem(f"That filter would leave no rows: there is none where {_rule(column, step)}.")
+        return step
     if isinstance(step, SetCells) and all(name in prepared.frame for _, name, _ in step.changes):
         return SetCells(tuple((line, name, text and plain(name, text)) for line, name, text in step.changes))
     return step
+
+
+def _typed_category(column: Column, text: str) -> str:
+    """Numbers with decimal commas that were made categories are spelled plainly, and so is a new one."""
+    if column.recipe.decimal_comma and np.isnan(column.read(text)):
+        with suppress(Problem):
+            return show_value(number := replace(column, kind="number"), parse_point(number, text))
+    return _categories(column, [text])[0]
+
+
+def _rule(column: Column, step: Filter) -> str:
+    values = listed(with_own_mark(column, text) for text in step.values)
+    return f"{quoted(step.column)} {step.comparison} {values}".strip()
+
+
+def _edits(prepared: Prepared, step: SetCells) -> Iterator[str]:
+    columns = {name: prepared.column(name) for name in {name for _, name, _ in step.changes}}
+    for line, name, text in step.changes:
+        yield f"{quoted(name)} on line {line} to {quoted(with_own_mark(columns[name], text)) if text else 'missing'}"
 
 
 def _passes(values: pd.Series, column: Column, step: Filter) -> Array:

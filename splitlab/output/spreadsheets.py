@@ -13,6 +13,7 @@ from splitlab.problems import Problem
 _RUNS = r"[\t\r]|\s*(?:=|@.|[-+].)"
 _HARMLESS = r"\s*(?:[-+]+|[-+](?:\d[\d.,' ]*|[.,]\d+)(?:[eE][-+]?\d+)?%?)\s*"
 _PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?|"
+_MAYBE_THOUSANDS = r"-?[1-9]\d{0,2}\.\d{3}"
 XLSX_ROWS = 1_048_575
 _XLSX_CHARACTERS = 32_767
 _FIRST_XLSX_DAY = datetime.datetime(1900, 3, 1)
@@ -44,7 +45,7 @@ def to_xlsx(frame: pd.DataFrame) -> bytes:
         raise Problem(f"Excel holds {XLSX_ROWS:,} rows at most. Download the CSV instead.")
     columns = []
     for _, column in frame.items():
-        if column.dtype == "str" and column.str.fullmatch(_PLAIN_NUMBER, na=True).all():
+        if column.dtype == "str" and _are_numbers(column):
             column = pd.to_numeric(column.mask(column == ""))
         columns.append(column.astype(object).where(column.notna(), None))
     output = io.BytesIO()
@@ -55,6 +56,14 @@ def to_xlsx(frame: pd.DataFrame) -> bytes:
             for place, value in enumerate(map(_as_excel_can_hold, row)):
                 (sheet.write_string if isinstance(value, str) else sheet.write)(number, place, value)
     return output.getvalue()
+
+
+def _are_numbers(texts: pd.Series) -> bool:
+    """Beyond doubt: 1.500 may be fifteen hundred, unless another cell shows that the point is a decimal mark."""
+    if not texts.str.fullmatch(_PLAIN_NUMBER, na=True).all():
+        return False
+    pointed = texts[texts.str.contains(".", regex=False, na=False)]
+    return pointed.empty or not pointed.str.fullmatch(_MAYBE_THOUSANDS).all()
 
 
 def _as_excel_can_hold(value: object) -> object:

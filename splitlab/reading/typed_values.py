@@ -65,10 +65,12 @@ def _numbers_in(column: Column, word: str, span: tuple[float, float] | None) -> 
 
 
 def show_point(column: Column, value: float) -> str:
-    """For a field. It has the column's own decimal mark, since 1.125 would come back as a thousand."""
-    if np.isnan(value):
-        return ""
-    text = show_value(column, value)
+    """For a field."""
+    return "" if np.isnan(value) else with_own_mark(column, show_value(column, value))
+
+
+def with_own_mark(column: Column, text: str) -> str:
+    """A plain value with the column's decimal mark. Beside decimal commas, 1.125 would be a thousand."""
     return text.replace(".", ",") if column.kind == "number" and column.recipe.decimal_comma else text
 
 

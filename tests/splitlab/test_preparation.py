@@ -178,3 +178,31 @@ def test_a_workbook_loses_nothing_that_excel_cannot_hold():
 def test_durations_in_files_are_numbers(write):
     write(pd.DataFrame({"wait": np.array([90, 100_000], "m8[s]"), "class": ["a", "b"]}), file := io.BytesIO())
     assert read(file.getvalue()).frame.wait.dtype.kind in "if"
+
+
+def test_a_workbook_does_not_take_thousands_for_fractions():
+    model = C45().fit({"size": [1, 2, 8, 9]}, list("aabb"))
+    table = predict_file(model, COMMAS, ReadOptions(), LOCAL).table.assign(rate=["1.200", "0.125", "3", ""])
+    rows = list(openpyxl.load_workbook(io.BytesIO(to_xlsx(table[["price", "rate"]]))).active.values)
+    assert rows[1:] == [("1.200", 1.2), ("900", 0.125), ("1.700", 3), ("2.000", None)]
+
+
+def test_steps_say_which_cell_and_value_in_the_tables_decimal_mark():
+    edits = SetCells(((2, "size", "2,7"),)), SetCells(((3, "price", None), (4, "class", "B")))
+    assert after(uploaded(COMMAS), *edits, Filter("size", "is at least", ("2,125",))).prepared.reports == [
+        "Set “size” on line 2 to “2,7”: changed 1 row",
+        "Set “price” on line 3 to missing, “class” on line 4 to “b”: changed 2 rows",
+        "Kept rows where “size” is at least 2,125: dropped 0 rows",
+    ]
+
+
+def test_a_filter_that_keeps_nothing_is_named():
+    with pytest.raises(Problem, match="none where “price” is at least 999000"):
+        after(uploaded(COMMAS), Filter("price", "is at least", ("999.000",)))
+
+
+def test_a_new_category_among_decimal_commas_is_the_same_number_later():
+    edits = SetCells(((2, "size", "7,125"), (3, "price", "1.500")))
+    edited = after(retyped(uploaded(COMMAS), size="category", price="category"), edits)
+    frame = retyped(edited, size="number", price="number").prepared.frame
+    assert (frame.at[2, "size"], frame.at[3, "price"]) == (7.125, 1500)

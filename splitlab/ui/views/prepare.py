@@ -19,16 +19,6 @@ _LISTED_VALUES = 1000
 
 
 def steps(analysis: Analysis) -> None:
-    made = analysis.workspace.data.steps
-    for index, report in enumerate(analysis.prepared.reports):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            widgets.say(f"Step {index + 1}: {report}.")
-            st.button(
-                "Undo this step",
-                key=f"step.{index}.{hash(made)}",
-                on_click=session().update,
-                args=(lambda w, i=index: without_step(w, i) if w.data.steps == made else w,),
-            )
     forms = {
         "repeats": ("Drop repeats", _drop_repeats),
         "filter": ("Filter", _filter),
@@ -39,6 +29,17 @@ def steps(analysis: Analysis) -> None:
     kind = widgets.keyed_choice(widgets.switch, "Add a step", "step", {key: label for key, (label, _) in forms.items()})
     _, form = forms[kind]
     form(analysis)
+    # Below the form, so that each new step does not push the grid and its errors apart.
+    made = analysis.workspace.data.steps
+    for index, report in enumerate(analysis.prepared.reports):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            widgets.say(f"Step {index + 1}: {report}.")
+            st.button(
+                "Undo this step",
+                key=f"step.{index}.{hash(made)}",
+                on_click=session().update,
+                args=(lambda w, i=index: without_step(w, i) if w.data.steps == made else w,),
+            )
 
 
 def _button(analysis: Analysis, label: str, step: Step, *, ready: bool = True) -> None:
