@@ -4,18 +4,23 @@ from engine.cuts import Cuts, best_cuts
 from engine.encoding import Recipe
 from engine.estimator import NotFittedError
 from engine.evaluation.baseline import Majority
+from engine.evaluation.curves import prune_by_validation
 from engine.evaluation.validation import cross_validate
 from engine.impurity import entropy, gain_ratio, gini, information_gain, split_information
 from engine.knn.model import KNN
 from engine.loading import from_json
 from engine.model_file.reading import ModelFileError
 from engine.tree.algorithms import C45, ID3
+from engine.tree.cart import CART
+from engine.tree.compact import CompactTree
 from engine.tree.paths import Condition, Edit
 
 __all__ = [
     "C45",
+    "CART",
     "ID3",
     "KNN",
+    "CompactTree",
     "Condition",
     "Cuts",
     "Edit",
@@ -30,5 +35,6 @@ __all__ = [
     "gain_ratio",
     "gini",
     "information_gain",
+    "prune_by_validation",
     "split_information",
 ]

@@ -8,8 +8,13 @@ from engine.arrays import Array
 TIE_DIGITS = 9
 
 
-def class_scores(probabilities: Array, threshold: float | None) -> Array:
-    """Shift probabilities (rows, classes) so that the highest wins: the second of two iff it exceeds `threshold`."""
+def class_scores(probabilities: Array, threshold: float | None, class_weights: Array | None = None) -> Array:
+    """Shift or scale probabilities (rows, classes) so that the highest wins.
+
+    The second of two wins iff it exceeds `threshold`. That already prices the mistakes, so class weights then do not.
+    """
+    if threshold is None and class_weights is not None:
+        return probabilities * (class_weights / class_weights.max())
     return probabilities if threshold is None else probabilities - np.array([1 - threshold, threshold])
 
 

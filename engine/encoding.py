@@ -6,8 +6,8 @@ index, and NaN is a missing value or a category that training never saw.
 
 import datetime
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +26,7 @@ from engine.cells import (
 )
 from engine.floats import widened
 from engine.inputs import Inputs, Kind, factorise, is_number, kind_of
+from engine.ordering import natural_key, natural_order
 
 _EXACT_WHOLE = 2**53
 _THREADED_ROWS = 20_000
@@ -43,6 +44,7 @@ class Recipe:
         missing: Unusual marks for a missing value, such as -999.
         file_width: The file's number of columns, where that is needed to read one without a header.
         position: Its place among those, from 0.
+        order: Its categories from lowest to highest, if they have an order.
     """
 
     source: str | None = None
@@ -52,6 +54,7 @@ class Recipe:
     missing: tuple[str, ...] = ()
     file_width: int | None = None
     position: int | None = None
+    order: tuple[str, ...] = ()
 
 
 _AS_IT_IS = Recipe()
@@ -69,10 +72,19 @@ class Column:
     recipe: Recipe = _AS_IT_IS
     quantile_bins: int | None = None
     """Set when thresholds were searched among this many quantiles, not among all values."""
+    has_blanks: bool = False
+    """Set when a tree that sends blanks to one side met some in training."""
+    zero_one: bool = False
+    """Set when a tree met only the numbers 0 and 1."""
 
     @property
     def has_thresholds(self) -> bool:
-        return self.kind != "category" and self.cuts is None and self.levels is None
+        return (self.kind != "category" or bool(self.recipe.order)) and self.cuts is None and self.levels is None
+
+    @cached_property
+    def display_order(self) -> list[int]:
+        """The indices of the categories, in their own order or else the natural one."""
+        return list(range(len(self.categories))) if self.recipe.order else natural_order(self.categories)
 
     @property
     def n_branches(self) -> int:
@@ -80,7 +92,7 @@ class Column:
             return len(self.cuts) + 1
         if self.levels is not None:
             return len(self.levels)
-        return len(self.categories) if self.kind == "category" else 2
+        return 2 if self.has_thresholds else len(self.categories)
 
     @property
     def raw_name(self) -> str:
@@ -133,6 +145,16 @@ def _refuse_repeats(names: list[str]) -> None:
         raise ValueError(f"More than one column is named {repeated[0]!r}. Rename one.")
 
 
+def category_column(name: str, found: Iterable[Any], recipe: Recipe) -> Column:
+    """Categories are sorted, unless the recipe orders them. Any that its order lacks then come last."""
+    texts = sorted({recipe.merges.get(text, text) for text in map(as_text, found)})
+    if not recipe.order:
+        return Column(name, "category", tuple(texts), recipe=recipe)
+    listed = (recipe.merges.get(text, text) for text in recipe.order)
+    categories = tuple(dict.fromkeys([*listed, *sorted(texts, key=natural_key)]))
+    return Column(name, "category", categories, recipe=replace(recipe, order=categories))
+
+
 def fit_and_encode(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) -> tuple[list[Column], Array]:
     """Learn the columns of a training table, and `encode` it."""
     _refuse_repeats(inputs.names)
@@ -150,8 +172,8 @@ def fit_and_encode(inputs: Inputs, recipes: Mapping[str, Recipe] | None = None) 
             values[position] = encode_column(column, raw)
             return column
         codes, found = factorise(raw)
-        categories = tuple(sorted({recipe.merges.get(text, text) for text in map(as_text, found)}))
-        column = Column(name, kind, categories, recipe=recipe)
+        declared = raw.dtype.categories.tolist() if getattr(raw.dtype, "ordered", False) else ()
+        column = category_column(name, found, replace(recipe, order=recipe.order or tuple(map(as_text, declared))))
         values[position] = _recode(column, codes, found)
         return column
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.encoding import Column, Recipe, encode, fit_and_encode
-from engine.inputs import as_column, as_inputs, encode_labels
+from engine.inputs import as_column, as_inputs, encode_labels, take_rows
 from engine.model_file.saved import SavedModel, SavedRows, SavedTree
 from engine.model_file.writing import write_model
+from engine.weights import row_weights
 
 _MOST_FRACTIONAL_CLASSES = 20
 
@@ -161,7 +162,7 @@ def _class_labels(y: Any) -> tuple[Array, Array]:
 class Training:
     """A training table, checked and encoded: `values` is (columns, rows) and `labels` index `classes`."""
 
-    def __init__(self, X: Any, y: Any, recipes: Mapping[str, Recipe] | None = None) -> None:
+    def __init__(self, X: Any, y: Any, recipes: Mapping[str, Recipe] | None = None, sample_weight: Any = None) -> None:
         inputs = as_inputs(X)
         self.classes, self.labels = _class_labels(y)
         if not inputs.n_rows or not inputs.names:
@@ -169,9 +170,23 @@ class Training:
             raise ValueError(f"X has 0 {lacking} (shape={shape}) while a minimum of 1 is required.")
         if inputs.n_rows != len(self.labels):
             raise ValueError(f"X has {inputs.n_rows:,} rows, but y has {len(self.labels):,}.")
+        self.weights = row_weights(sample_weight, inputs.n_rows)
+        if self.weights is not None and not self.weights.all():
+            # A row of weight 0 is no row: it brings no class, no category and no threshold.
+            kept = np.flatnonzero(self.weights)
+            present, self.labels = np.unique(self.labels[kept], return_inverse=True)
+            inputs, self.weights, self.classes = (
+                as_inputs(take_rows(X, kept)),
+                self.weights[kept],
+                self.classes[present],
+            )
         self.columns, self.values = fit_and_encode(inputs, recipes)
         self.named = inputs.named
         self.target = None if getattr(y, "name", None) is None else str(y.name)
+
+    def encode(self, X: Any) -> Array:
+        """Other rows, as these were encoded."""
+        return encode(self.columns, as_inputs(X), by_name=self.named)
 
     def describe_to(self, model: Classifier) -> None:
         model.adopt(self.columns, self.classes, named=self.named, target=self.target)

@@ -4,9 +4,11 @@ from engine.encoding import Recipe
 from engine.knn.model import KNN
 from engine.model_file.reading import as_damage, read_model
 from engine.tree.algorithms import C45, ID3
+from engine.tree.cart import CART
+from engine.tree.compact import CompactTree
 from engine.tree.models import TreeModel
 
-_ESTIMATORS: dict[str, type[TreeModel | KNN]] = {kind.file_kind: kind for kind in (C45, ID3, KNN)}
+_ESTIMATORS: dict[str, type[TreeModel | KNN]] = {kind.file_kind: kind for kind in (C45, CART, CompactTree, ID3, KNN)}
 
 
 def from_json(text: str | bytes) -> TreeModel | KNN:

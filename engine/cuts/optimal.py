@@ -12,6 +12,7 @@ from engine.cuts.bounds import promising_positions
 from engine.encoding import Column, encode_column
 from engine.impurity import IMPURITIES
 from engine.inputs import as_column, encode_labels, kind_of
+from engine.weights import row_weights
 
 MAX_CUTS = 8
 _FEW_POSITIONS = 400
@@ -108,10 +109,11 @@ def _cheapest_path(prefix: Array, n_cuts: int, cost: Callable[[Array], Array], t
     return np.array(chosen)
 
 
-def best_cuts(column: Any, y: Any, n_cuts: int = 2, criterion: str = "gini") -> Cuts:
+def best_cuts(column: Any, y: Any, n_cuts: int = 2, criterion: str = "gini", sample_weight: Any = None) -> Cuts:
     """Find the `n_cuts` points whose bins have the least weighted impurity. Missing values are left out.
 
-    Each point is the largest value on its left side. A column with too few distinct values gets fewer.
+    Each point is the largest value on its left side. A column with too few distinct values gets fewer. A row
+    of whole weight counts as that many rows.
 
     >>> best_cuts([1, 2, 3, 4, 5, 6], list("aabbcc")).points
     (2.0, 4.0)
@@ -126,4 +128,6 @@ def best_cuts(column: Any, y: Any, n_cuts: int = 2, criterion: str = "gini") -> 
         raise ValueError(f"Each value needs one label, but there are {len(values)} values and {len(labels)} labels.")
     if np.isinf(values).any():
         raise ValueError("The column holds an infinity. Replace it with a number, or with NaN for missing.")
-    return SortedColumn.of(values, labels, len(classes)).best(n_cuts, criterion)
+    if (weights := row_weights(sample_weight, len(labels))) is not None:
+        values = np.where(weights > 0, values, np.nan)
+    return SortedColumn.of(values, labels, len(classes), weights).best(n_cuts, criterion)

@@ -44,6 +44,9 @@ class Measure:
     def of(self, scores: Scores) -> float:
         return float(self.from_loss(self.losses(scores).sum(), len(scores.actual)))
 
+    def standard_error(self, scores: Scores) -> float:
+        return float(self.losses(scores).std() / math.sqrt(len(scores.actual)))
+
     def _standing(self, values: Sequence[float] | Array) -> Array:
         """Lower is better. It is rounded, so that the order of a sum cannot break a tie."""
         return (np.asarray(values) / (self._least_cost if self.costs else -1)).round(TIE_DIGITS)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -14,7 +14,6 @@ from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import stratified_folds
 from engine.inputs import as_column, as_inputs, encode_labels, take_rows
-from engine.tree.algorithms import C45
 
 Model = TypeVar("Model", bound=Classifier)
 
@@ -37,7 +36,7 @@ class CrossValidation(Scores):
 
 
 @dataclass(frozen=True)
-class _Folds:
+class Folds:
     X: Any
     y: Array
     classes: Array
@@ -45,7 +44,9 @@ class _Folds:
     n_tried: int
 
     @classmethod
-    def of(cls, X: Any, y: Any, folds: int, seed: int, groups: Array | None, tried: int | None) -> "_Folds":
+    def of(
+        cls, X: Any, y: Any, folds: int, seed: int = 0, groups: Array | None = None, tried: int | None = None
+    ) -> "Folds":
         check_number("folds", folds, 2, whole=True)
         classes, labels = encode_labels(y)
         if (n_rows := as_inputs(X).n_rows) != len(labels):
@@ -63,8 +64,18 @@ class _Folds:
             train, test = np.flatnonzero(self.fold != fold), np.flatnonzero(self.fold == fold)
             yield (take_rows(self.X, train), self.y[train]), (take_rows(self.X, test), self.y[test])
 
+    def pooled(self, parts: list[Scores], seconds: float, size: float) -> CrossValidation:
+        """Each tried fold's scores, put back in the order of the rows."""
+        rows = np.flatnonzero(self.fold < self.n_tried)
+        in_order = np.argsort(np.argsort(self.fold[rows], kind="stable"))
+        actual, predicted, probabilities = (
+            np.concatenate([getattr(part, name) for part in parts])[in_order]
+            for name in ("actual", "predicted", "probabilities")
+        )
+        return CrossValidation(self.classes, actual, predicted, probabilities, rows, self.fold[rows], seconds, size)
 
-def _fresh(model: Model, y: Array) -> Model:
+
+def fresh(model: Model, y: Array) -> Model:
     # A fold can lose a rare class, and a threshold needs both.
     return model.clone(threshold=None) if model.threshold is not None and (y == y[0]).all() else model.clone()
 
@@ -84,62 +95,15 @@ def cross_validate(
 
     Rows with equal `groups` share a fold. `tried` stops after that many folds, for a quick estimate.
     """
-    plan, parts, started = _Folds.of(X, y, folds, seed, groups, tried), [], time.perf_counter()
+    plan, parts, started = Folds.of(X, y, folds, seed, groups, tried), [], time.perf_counter()
     size = 0.0
     for train, test in plan:
-        fitted = _fresh(model, train[1]).fit(*train)
+        fitted = fresh(model, train[1]).fit(*train)
         parts.append(evaluate(fitted, *test, plan.classes))
         size += getattr(fitted, "n_leaves_", len(train[1])) / plan.n_tried
         if progress:
             progress(len(parts), plan.n_tried)
-    rows = np.flatnonzero(plan.fold < plan.n_tried)
-    in_order = np.argsort(np.argsort(plan.fold[rows], kind="stable"))
-    actual, predicted, probabilities = (
-        np.concatenate([getattr(part, name) for part in parts])[in_order]
-        for name in ("actual", "predicted", "probabilities")
-    )
-    seconds = (time.perf_counter() - started) / plan.n_tried
-    return CrossValidation(plan.classes, actual, predicted, probabilities, rows, plan.fold[rows], seconds, size)
-
-
-@dataclass(frozen=True)
-class PruningPoint:
-    """`confidence` is None for the unpruned tree. `training` and `validated` are values of the curve's measure."""
-
-    confidence: float | None
-    n_leaves: int
-    training: float
-    validated: float
-
-
-def pruning_curve(
-    model: C45,
-    X: Any,
-    y: Any,
-    confidences: Sequence[float | None],
-    folds: int = 5,
-    *,
-    measure: Measure = ACCURACY,
-    groups: Array | None = None,
-    tried: int | None = None,
-    progress: Progress | None = None,
-) -> list[PruningPoint]:
-    """Size and score as pruning tightens. Each fold grows one tree, and prunes it again and again."""
-    plan = _Folds.of(X, y, folds, 0, groups, tried)
-    runs = [*plan, ((X, plan.y), (X, plan.y))]
-    lost, leaves = np.zeros((2, len(runs), len(confidences)))
-    for run, (train, (test_X, test_y)) in enumerate(runs):
-        base = _fresh(model, train[1])
-        growth = model.grow(*train)
-        for point, confidence in enumerate(confidences):
-            pruned = base.clone(prune=confidence is not None, confidence=confidence or 0.25).finish(growth)
-            lost[run, point] = measure.losses(evaluate(pruned, test_X, test_y, plan.classes)).sum()
-            leaves[run, point] = pruned.n_leaves_
-            if progress:
-                progress(run * len(confidences) + point + 1, lost.size)
-    validated = measure.from_loss(lost[:-1].sum(axis=0), int(np.count_nonzero(plan.fold < plan.n_tried)))
-    figures = zip(confidences, leaves[-1], measure.from_loss(lost[-1], len(plan.y)), validated, strict=True)
-    return [PruningPoint(confidence, int(n), float(fit), float(score)) for confidence, n, fit, score in figures]
+    return plan.pooled(parts, (time.perf_counter() - started) / plan.n_tried, size)
 
 
 @dataclass(frozen=True)

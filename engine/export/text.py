@@ -17,8 +17,8 @@ def to_text(fitted: FittedTree) -> str:
         return f": {fitted.classes[verdicts[node]]} ({tally})" if tree.is_leaf[node] else ""
 
     lines = [
-        "|   " * (tree.depth[node] - 1) + fitted.edge_label(node, with_column=True) + outcome(node)
-        for node in tree.depth_first[1:]
+        "|   " * (tree.depth[node] - 1) + fitted.edge_label(node, with_column=True, literally=True) + outcome(node)
+        for node in fitted.reading_order[1:]
     ]
     totals = f"\nNumber of Leaves  : \t{tree.is_leaf.sum()}\n\nSize of the tree : \t{len(tree)}\n"
     return "\n".join([*(lines or [outcome(0)]), totals])
@@ -45,18 +45,18 @@ def to_nested_json(fitted: FittedTree) -> str:
     def new_line(depth: int) -> str:
         return "\n" + "  " * min(depth, 40)
 
-    pieces, open_depth = [], 0
-    for node in [*tree.depth_first, None]:
+    pieces, open_depth, opened = [], 0, False
+    for node in [*fitted.reading_order, None]:
         depth = 0 if node is None else int(tree.depth[node])
         pieces += [new_line(level) + "}}" for level in reversed(range(depth, open_depth))]
         if node is None:
             break
         if node:
-            parent = tree.parent[node]
-            branch = fitted.edge_label(node)
-            pieces.append(f"{'' if node == tree.first_child[parent] else ','}{new_line(depth)}{quote(branch)}: ")
+            branch = fitted.edge_label(node, literally=True)
+            pieces.append(f"{'' if opened else ','}{new_line(depth)}{quote(branch)}: ")
         pieces.append(
             quote(verdicts[node]) if tree.is_leaf[node] else f"{{{quote(columns[tree.column[node]].name)}: {{"
         )
-        open_depth = depth + (not tree.is_leaf[node])
+        opened = not tree.is_leaf[node]
+        open_depth = depth + opened
     return "".join(pieces) + "\n"

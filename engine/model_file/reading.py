@@ -12,9 +12,18 @@ import numpy as np
 from engine.arrays import Array
 from engine.encoding import Column, Recipe, to_moment
 from engine.inputs import as_classes
-from engine.model_file.saved import FORMAT, NEWEST_VERSION, SETTINGS, SavedModel, SavedRows, SavedTree, checksum
+from engine.model_file.saved import (
+    FORMAT,
+    LATER_SETTINGS,
+    NEWEST_VERSION,
+    SETTINGS,
+    SavedModel,
+    SavedRows,
+    SavedTree,
+    checksum,
+)
 from engine.tree.fitted import FittedTree
-from engine.tree.node_tests import NodeTest
+from engine.tree.node_tests import ANY_VALUE, NodeTest
 from engine.tree.paths import Condition, Edit
 from engine.tree.structure import Tree
 
@@ -83,6 +92,16 @@ def _ascending(values: Any, kinds: Any, what: str) -> tuple[Any, ...]:
     return items
 
 
+def _flag(entry: dict[str, Any], name: str) -> bool:
+    return _typed(entry.get(name, False), bool, name)
+
+
+def _texts(values: Any, what: str) -> tuple[str, ...]:
+    texts = tuple(_typed(value, str, f"one of the {what}") for value in _typed(values, list, f"the list of {what}"))
+    _need(len(set(texts)) == len(texts), f"the {what} are repeated")
+    return texts
+
+
 def _finite(values: Any, what: str) -> Array:
     numbers = np.array(values)
     _need(numbers.dtype.kind in "iufO" and np.isfinite(numbers.astype(float)).all(), f"{what} must be numbers")
@@ -101,7 +120,7 @@ def _build(document: dict[str, Any]) -> SavedModel:
         _typed(document["settings"], dict, "settings"),
         as_classes(list(classes)),
     )
-    _need(set(settings) <= set(SETTINGS[kind]), "it has a setting that its format lacks")
+    _need(set(settings) <= {*SETTINGS[kind], *LATER_SETTINGS}, "it has a setting that its format lacks")
     return SavedModel(
         kind,
         settings,
@@ -134,7 +153,10 @@ def _column(entry: dict[str, Any]) -> Column:
     def points(name: str) -> tuple[float, ...] | None:
         if name not in entry:
             return None
-        _need(kind != "category", f"a category column has {name}")
+        _need(
+            kind != "category" or entry[name] == list(range(len(order))) and name == "levels" and order,
+            f"a category column has {name}",
+        )
         return tuple(_on_scale(kind, value) for value in _ascending(entry[name], _NUMBER, name))
 
     kind = entry["type"]
@@ -142,27 +164,32 @@ def _column(entry: dict[str, Any]) -> Column:
     _need("cuts" not in entry or "levels" not in entry, "a column has both cuts and levels")
     merges = {raw: _typed(to, str, "a merge") for raw, to in _typed(entry.get("merges", {}), dict, "merges").items()}
     source, date_format = (_typed(entry.get(name), str | None, name) for name in ("source", "date_format"))
+    order = _texts(entry["categories"], "categories") if _flag(entry, "ordered") and kind == "category" else ()
     return Column(
         _typed(entry["name"], str, "a column's name"),
         kind,
-        _ascending(entry["categories"], str, "categories") if kind == "category" else (),
+        order or _ascending(entry["categories"], str, "categories") if kind == "category" else (),
         points("cuts"),
         points("levels"),
         Recipe(
             source,
             merges,
             date_format,
-            _typed(entry.get("decimal_comma", False), bool, "decimal_comma"),
+            _flag(entry, "decimal_comma"),
             tuple(_typed(mark, str, "a missing mark") for mark in _typed(entry.get("missing", []), list, "missing")),
-            *(_typed(entry.get(name), int | None, name) for name in ("file_width", "position")),
+            _typed(entry.get("file_width"), int | None, "file_width"),
+            _typed(entry.get("position"), int | None, "position"),
+            order,
         ),
         _typed(entry.get("quantile_bins"), int | None, "quantile_bins"),
+        _flag(entry, "has_blanks"),
+        _flag(entry, "zero_one"),
     )
 
 
 def _on_scale(kind: str, value: Any) -> float:
     number = float(_finite(_typed(value, _NUMBER, "a threshold"), "thresholds"))
-    if kind == "date":
+    if kind == "date" and number != ANY_VALUE:
         to_moment(number)  # Raises for a date outside the calendar.
     return number
 
@@ -191,17 +218,30 @@ def _tree(nodes: list[Any], columns: list[Column], n_classes: int) -> Tree:
 
 
 def _test(entry: dict[str, Any], position: int, column: Column) -> NodeTest:
-    threshold = _on_scale(column.kind, entry["threshold"]) if column.has_thresholds else None
-    return NodeTest(position, column.n_branches, threshold)
+    blank = _typed(entry.get("missing"), int | None, "the side for missing values")
+    _need(blank in (None, 0, 1), "the side for missing values is unknown")
+    if "groups" in entry:
+        groups = bytes(_typed(entry["groups"], list, "groups"))
+        _need(0 < len(groups) == len(column.categories) and max(groups) < 2, "a node's groups do not fit its column")
+        return NodeTest(position, 2, groups=groups, blank=blank)
+    if column.has_thresholds:
+        return NodeTest(position, 2, _on_scale(column.kind, entry["threshold"]), blank=blank)
+    return NodeTest(position, column.n_branches)
 
 
 def _edit(entry: Any) -> Edit:
     def number(value: Any) -> float | None:
         return None if value is None else _on_scale("number", value)
 
+    def group(names: Any) -> tuple[str, ...] | None:
+        return None if names is None else _texts(names, "categories of a group")
+
     def condition(step: Any) -> Condition:
         equals = step["equals"] if isinstance(step["equals"], str) else number(step["equals"])
-        return Condition(_typed(step["column"], str, "a column"), equals, number(step["above"]), number(step["up_to"]))
+        bounds, among = (number(step["above"]), number(step["up_to"])), group(step.get("among"))
+        return Condition(_typed(step["column"], str, "a column"), equals, *bounds, among, _flag(step, "or_missing"))
 
     path = tuple(map(condition, _typed(entry["path"], list, "an edit's path")))
-    return Edit(path, _typed(entry["column"], str | None, "a column"), number(entry["threshold"]))
+    return Edit(
+        path, _typed(entry["column"], str | None, "a column"), number(entry["threshold"]), group(entry.get("group"))
+    )

@@ -14,14 +14,19 @@ from engine.tree.fitted import FittedTree
 from engine.tree.paths import Edit
 
 FORMAT = "splitlab-model"
-NEWEST_VERSION = 1
+NEWEST_VERSION = 2
 
 SETTINGS = {
     "C45": ("confidence", "min_leaf", "prune", "subtree_raising", "max_depth", "cuts", "cut_criterion", "threshold"),
     "ID3": ("criterion", "min_gain", "max_depth", "cuts", "merge", "cut_criterion", "threshold"),
     "KNN": ("k", "metric", "scale", "weights", "threshold"),
+    "CART": ("criterion", "max_leaves", "min_leaf", "max_depth", "ccp_alpha", "threshold"),
+    "CompactTree": ("max_leaves", "threshold"),
 }
-"""Each kind's settings in format 1. A released reader refuses any other, so a new option needs a new version."""
+"""The settings that each kind's file always has."""
+FIRST_KINDS = ("C45", "ID3", "KNN")
+LATER_SETTINGS = {"class_weight": None}
+"""Written only where they differ from this default. A reader of format 1 would take them for damage."""
 
 
 @dataclass(frozen=True)

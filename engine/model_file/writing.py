@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.encoding import Column
-from engine.model_file.saved import FORMAT, NEWEST_VERSION, SETTINGS, SavedModel, SavedTree, checksum
+from engine.model_file.saved import FIRST_KINDS, FORMAT, LATER_SETTINGS, SETTINGS, SavedModel, SavedTree, checksum
 from engine.tree.fitted import FittedTree
 from engine.tree.paths import Condition, Edit
 
@@ -19,11 +19,12 @@ def write_model(model: SavedModel) -> str:
     labels = model.classes
     if labels.dtype.kind in "Mm" or not all(isinstance(label, str | int | float) for label in labels.tolist()):
         raise ValueError("Only text, numbers and booleans can be saved as classes. Convert the labels to text.")
+    later = [name for name, default in LATER_SETTINGS.items() if model.settings.get(name, default) != default]
     document = {
         "format": FORMAT,
-        "version": NEWEST_VERSION,
+        "version": _least_version(model, later),
         "model": model.kind,
-        "settings": {name: _plain(model.settings[name]) for name in SETTINGS[model.kind]},
+        "settings": {name: _plain(model.settings[name]) for name in (*SETTINGS[model.kind], *later)},
         "target": model.target,
         "classes": _plain(model.classes),
         "named_columns": model.named,
@@ -37,6 +38,14 @@ def write_model(model: SavedModel) -> str:
     document["checksum"] = checksum(document)
     entries = (f" {_dump(name)}: {_lines(v) if name in _ONE_A_LINE else _dump(v)}" for name, v in document.items())
     return "{\n" + ",\n".join(entries) + "\n}\n"
+
+
+def _least_version(model: SavedModel, later_settings: list[str]) -> int:
+    """A file that uses nothing new stays format 1, which every release reads."""
+    edits = model.body.edits if isinstance(model.body, SavedTree) else ()
+    grouped = any(e.group is not None or any(step.among is not None for step in e.path) for e in edits)
+    ordered = any(column.recipe.order for column in model.columns)
+    return 2 if model.kind not in FIRST_KINDS or later_settings or grouped or ordered else 1
 
 
 def _dump(value: Any) -> str:
@@ -73,6 +82,9 @@ def _column(column: Column) -> dict[str, Any]:
         "cuts": column.cuts,
         "levels": column.levels,
         "quantile_bins": column.quantile_bins,
+        "ordered": bool(column.recipe.order) or None,
+        "has_blanks": column.has_blanks or None,
+        "zero_one": column.zero_one or None,
         "source": column.recipe.source,
         "merges": column.recipe.merges or None,
         "date_format": column.recipe.date_format,
@@ -86,11 +98,14 @@ def _column(column: Column) -> dict[str, Any]:
 
 def _edit(edit: Edit, *, active: bool) -> dict[str, Any]:
     path = list(map(_condition, edit.path))
-    return _plain({"path": path, "column": edit.column, "threshold": edit.threshold, "active": active})
+    group = {} if edit.group is None else {"group": edit.group}
+    return _plain({"path": path, "column": edit.column, "threshold": edit.threshold, **group, "active": active})
 
 
 def _condition(step: Condition) -> dict[str, Any]:
-    return {"column": step.column, "equals": step.equals, "above": step.above, "up_to": step.up_to}
+    later = {"among": step.among, "or_missing": step.or_missing or None}
+    first = {"column": step.column, "equals": step.equals, "above": step.above, "up_to": step.up_to}
+    return first | {name: value for name, value in later.items() if value is not None}
 
 
 def _nodes(fitted: FittedTree) -> list[dict[str, Any]]:
@@ -106,6 +121,10 @@ def _nodes(fitted: FittedTree) -> list[dict[str, Any]]:
             entry["column"] = fitted.columns[test.column].name
             if test.threshold is not None:
                 entry["threshold"] = test.threshold + 0.0
+            if test.groups is not None:
+                entry["groups"] = list(test.groups)
+            if test.blank is not None:
+                entry["missing"] = test.blank
             entry["children"] = list(tree.children(node))
         nodes.append(entry)
     return nodes

@@ -10,6 +10,7 @@ from engine.tree.paths import Edit
 from engine.tree.pessimistic import Pessimistic
 from engine.tree.pruning import MergeAgreeing, Pruner
 from engine.tree.split_rules import MAX_CELLS, C45Rules, ID3Rules
+from engine.weights import ClassWeight
 
 _ID3_CRITERIA = {"gain": (ENTROPY, False), "gain_ratio": (ENTROPY, True), "gini": (GINI, False)}
 """(the impurity, whether its drop is divided by the split information)"""
@@ -26,6 +27,7 @@ class C45(TreeModel):
         max_depth: The most tests on any path.
         cuts: None for C4.5's own thresholds, a number of optimal cuts for every numeric column, or a
             mapping that gives columns a number or fixed points.
+        class_weight: None, "balanced", or what a row of each class counts for in growing, pruning and deciding.
         cut_criterion: "gini" or "entropy", for cuts given as a number.
         edits: Splits and leaves set by hand.
         threshold: For two classes, predict the second when its probability exceeds this.
@@ -47,6 +49,7 @@ class C45(TreeModel):
         max_depth: int | None = None,
         cuts: CutsOption = None,
         *,
+        class_weight: ClassWeight = None,
         cut_criterion: str = "gini",
         edits: Sequence[Edit] = (),
         threshold: float | None = None,
@@ -59,6 +62,7 @@ class C45(TreeModel):
         self.subtree_raising = subtree_raising
         self.max_depth = max_depth
         self.cuts = cuts
+        self.class_weight = class_weight
         self.cut_criterion = cut_criterion
         self.edits = edits
         self.threshold = threshold
@@ -104,6 +108,7 @@ class ID3(TreeModel):
         cuts: CutsOption = 2,
         merge: bool = True,
         *,
+        class_weight: ClassWeight = None,
         cut_criterion: str = "gini",
         edits: Sequence[Edit] = (),
         threshold: float | None = None,
@@ -115,6 +120,7 @@ class ID3(TreeModel):
         self.max_depth = max_depth
         self.cuts = cuts
         self.merge = merge
+        self.class_weight = class_weight
         self.cut_criterion = cut_criterion
         self.edits = edits
         self.threshold = threshold

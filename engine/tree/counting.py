@@ -186,18 +186,22 @@ def _tally_by_sorting(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
     return cells, counts.reshape(n_classes, -1).astype(entries.count_type, copy=False)
 
 
-def level_batches(ranked: RankedColumns, flow: Flow, labels: Array, counts: Array) -> Iterator[Batch]:
+def level_batches(
+    ranked: RankedColumns, flow: Flow, labels: Array, counts: Array, *, keep_classes: bool = False
+) -> Iterator[Batch]:
     """Divide a level's counting into batches that fit the cache. `flow.nodes` index `counts` (nodes, classes).
 
     A split's score does not depend on which class is which, so each node numbers only its own classes,
-    and nodes with about as many are counted together.
+    and nodes with about as many are counted together. Weighted classes differ, and need `keep_classes`.
     """
     n_nodes, n_classes = counts.shape
     everything = Entries(np.arange(n_nodes), flow, gather(labels, flow.rows), n_classes)
     if n_classes <= 3 and len(flow) <= _BATCH_ROWS:
         yield from ranked.batches(everything)
         return
-    everything, n_present = _with_own_classes(everything, counts)
+    n_present = np.full(n_nodes, n_classes)
+    if not keep_classes:
+        everything, n_present = _with_own_classes(everything, counts)
     small = len(flow) * ranked.n_columns * everything.n_classes < _SMALL_LEVEL_CELLS
     for entries in [everything] if small else _in_parts(everything, n_present):
         yield from ranked.batches(entries)

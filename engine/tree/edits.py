@@ -12,6 +12,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.tree.examples import Examples, LocalSource
 from engine.tree.growing import grow
+from engine.tree.node_tests import EACH_VALUE, NodeTest
 from engine.tree.paths import Edit, Path, child_where, follow
 from engine.tree.pruning import Pruner, Pruning
 from engine.tree.routing import Flow
@@ -68,17 +69,16 @@ def steer(
         if edit.column is None:
             grown = Tree.of_leaves(history.tree.counts[[node]])
         else:
-            test = edit.test_on(columns[index[edit.column]], index[edit.column])
+            test = _completed(edit.test_on(columns[index[edit.column]], index[edit.column]), examples, rules, rows)
             grown = grow(LocalSource(examples, rows), examples.chooser(rules), depth=len(edit.path), forced=test)
-        pruning = Pruning.start(grown, keep_root=True)
+        pruning = Pruning.start(grown, within=(history.tree, node))
         pruner.cut_back(pruning, (examples, rows))
         return history.grafted(node, Stage(pruning, edit.path, rows))
 
     def fits(edit: Edit) -> bool:
         if edit.column is None or edit.column not in index:
             return edit.column is None
-        column = columns[index[edit.column]]
-        return column.n_branches > 1 and column.has_thresholds == (edit.threshold is not None)
+        return edit.fits(columns[index[edit.column]])
 
     latest = {edit.path: edit for edit in edits}
     applied: set[Path] = set()
@@ -89,13 +89,27 @@ def steer(
         steered = history
         while rest and steered.tree.weight[node] > 0:
             # Pruning took the way to the edit, so put it back, a test at a time.
-            test = Edit(edit.path[: -len(rest)], rest[0].column, rest[0].threshold)
+            test = Edit.leading_to(edit.path[: -len(rest)], rest[0], columns[index[rest[0].column]])
             steered = apply(steered, node, test)
             node, rest = follow(steered.tree, columns, edit.path)
         if not rest and steered.tree.weight[node] > 0:
             history = apply(steered, node, edit)
             applied.add(edit.path)
     return history, [edit for edit in latest.values() if edit.path not in applied]
+
+
+def _completed(test: NodeTest, examples: Examples, rules: SplitRules, rows: Flow) -> NodeTest:
+    """What an edit leaves open, the rules decide: how categories are grouped, and where blanks go."""
+    column, chooser = examples.columns[test.column], examples.chooser(rules)
+    if test.form == EACH_VALUE and (rules.is_binary or column.has_thresholds):
+        counts = rows.class_counts(examples.labels, 1, examples.n_classes)
+        best = chooser.best_tests(chooser.weigh(examples.batches(rows, counts), counts)[0])
+        if test.column in best:
+            return best[test.column]
+        test = Edit(group=column.categories[:1]).test_on(column, test.column)
+    branches, partition = examples.partition(test, rows)
+    blanks = rows.where(branches < 0).class_counts(examples.labels, 1, examples.n_classes)[0]
+    return rules.with_blank_side(test, partition.counts, blanks)
 
 
 def _was_grown(history: History, examples: Examples, node: int, path: Path) -> bool:

@@ -7,28 +7,72 @@ import numpy as np
 
 from engine.arrays import Array, gather
 from engine.encoding import Column
+from engine.impurity import Partition
 from engine.tree.counting import Batch, RankedColumns, level_batches
 from engine.tree.growing import Chooser
+from engine.tree.node_tests import NodeTest
 from engine.tree.ranking import merged_rows, rank_columns, threshold_ranks
 from engine.tree.routing import Flow, Router
 from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
+from engine.weights import combined_weights
 
 
 class Examples:
-    """Training rows in memory: `values` (columns, rows), with bins and categories as branch indices."""
+    """Training rows in memory: `values` (columns, rows), with bins and categories as branch indices.
 
-    def __init__(self, columns: Sequence[Column], values: Array, labels: Array, n_classes: int) -> None:
+    Trees grow on each row's weight times that of its class.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        values: Array,
+        labels: Array,
+        n_classes: int,
+        row_weights: Array | None = None,
+        class_weights: Array | None = None,
+    ) -> None:
         self.columns, self.values, self.labels, self.n_classes = columns, values, labels, n_classes
+        self.row_weights, self.class_weights = row_weights, class_weights
+        self.weights = combined_weights(labels, row_weights, class_weights)
         self.ranks, self.distinct = rank_columns(columns, values)
         self.blanks = np.array(list(map(len, self.distinct)), np.int32)
         self.incomplete = self.ranks.max(axis=1) == self.blanks
         widths = self.blanks.astype(np.intp) + 1
-        self.merged = merged_rows(self.ranks, widths, labels)
+        self.merged = merged_rows(self.ranks, widths, labels, self.all_rows())
         self.ranked = RankedColumns(self.ranks, widths, np.array([column.has_thresholds for column in columns]))
 
     def chooser(self, rules: SplitRules) -> Chooser:
-        return Chooser(rules, self.columns, self.distinct, len(self.labels))
+        n_rows = len(self.labels) if self.row_weights is None else float(self.row_weights.sum())
+        row_scale = None if self.class_weights is None else 1 / self.class_weights
+        return Chooser(rules.for_rows(n_rows), self.columns, self.distinct, n_rows, row_scale)
+
+    def batches(self, flow: Flow, counts: Array) -> Iterable[Batch]:
+        """Count a flow whose nodes index `counts` (nodes, classes)."""
+        return level_batches(self.ranked, flow, self.labels, counts, keep_classes=self.class_weights is not None)
+
+    def partition(self, test: NodeTest, flow: Flow) -> tuple[Array, Partition]:
+        """(the branch of each entry, or -1 if it is spread over all; the class counts of each branch)"""
+        values, which = np.unique(self.values[test.column, flow.rows], return_inverse=True)
+        branches = np.array([-1 if (taken := test.branch(value)) is None else taken for value in values.tolist()])[
+            which
+        ]
+        return branches, Partition.of(branches, self.labels[flow.rows], (self.n_classes, test.n_branches), flow.weights)
+
+    def with_real_counts(self, tree: Tree) -> Tree:
+        """The same tests, with the rows counted again without their classes' weights."""
+        if self.class_weights is None:
+            return tree
+        return self.counted(tree, Flow.at_root(len(self.labels), self.row_weights))
+
+    def counted(self, tree: Tree, flow: Flow) -> Tree:
+        """The same tests, with the class counts of the rows that start at the root in `flow`."""
+        router, counts = self.router(tree), np.zeros(tree.counts.shape)
+        while len(flow):
+            counts += flow.class_counts(self.labels, len(tree), self.n_classes)
+            flow = router.step(flow.where(~tree.is_leaf[flow.nodes]))
+        return replace(tree, counts=counts)
 
     def router(self, tree: Tree) -> Router:
         return self.rank_router(replace(tree, threshold=threshold_ranks(self.distinct, tree.column, tree.threshold)))
@@ -42,7 +86,7 @@ class Examples:
         return bool(self.incomplete.any() and self.incomplete[tree.column[tree.n_children > 0]].any())
 
     def all_rows(self) -> Flow:
-        return Flow.at_root(len(self.labels))
+        return Flow.at_root(len(self.labels), self.weights)
 
 
 class LocalSource:
@@ -63,7 +107,7 @@ class LocalSource:
         by_position = self.flow.moved_to(gather(position, self.flow.nodes))
         by_position = by_position.where(by_position.nodes >= 0)
         self.flow = by_position.moved_to(gather(nodes, by_position.nodes))
-        return level_batches(self.examples.ranked, by_position, self.examples.labels, tree.counts[nodes])
+        return self.examples.batches(by_position, tree.counts[nodes])
 
     def split(self, tree: Tree, nodes: Array) -> Array:
         self.flow = self.examples.rank_router(tree).step(self.flow)

@@ -13,6 +13,7 @@ from engine.arrays import Array
 from engine.encoding import Column, discretise
 from engine.tree.fitted import FittedTree
 from engine.tree.models import TreeModel
+from engine.tree.node_tests import ANY_VALUE
 from engine.tree.paths import Condition, Path, interval, narrowed
 from engine.tree.routing import Flow, Router
 
@@ -27,11 +28,12 @@ Size = tuple[int, float]
 
 @dataclass(frozen=True)
 class Journey:
-    """The nodes that a row visits, its weight at each of its leaves, and the columns that spread it."""
+    """The nodes that a row visits, its weight at each of its leaves, and what became of its blanks."""
 
     nodes: list[int]
     leaves: dict[int, float]
     spread_by: list[Column]
+    took_blank_side: list[Column]
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,12 @@ def journey(model: TreeModel, row: Any) -> Journey:
     flow = Router.for_values(tree, values).to_leaves(Flow.at_root(1))
     leaves = sorted(zip(flow.nodes.tolist(), flow.explicit_weights().tolist(), strict=True), key=lambda leaf: -leaf[1])
     nodes = sorted({node for leaf, _ in leaves for node in tree.ancestry(leaf)})
-    tested = dict.fromkeys(int(tree.column[node]) for node in nodes if not tree.is_leaf[node])
-    return Journey(nodes, dict(leaves), [model.columns_[j] for j in tested if np.isnan(values[j, 0])])
+    blank = [test for test in map(tree.test_at, nodes) if test.n_branches and np.isnan(values[test.column, 0])]
+    spread, sided = (
+        [model.columns_[j] for j in dict.fromkeys(test.column for test in blank if (test.blank is None) == spreads)]
+        for spreads in (True, False)
+    )
+    return Journey(nodes, dict(leaves), spread, sided)
 
 
 def alternatives(model: TreeModel, row: Any, at_most: int = 3) -> list[Alternative]:
@@ -76,7 +82,7 @@ def alternatives(model: TreeModel, row: Any, at_most: int = 3) -> list[Alternati
 
 def _can_be_met(rule: Path) -> bool:
     one_each = len({condition.column for condition in rule}) == len(rule)
-    return one_each and all(np.less(*interval(condition)) and condition.among != () for condition in rule)
+    return one_each and all(c.or_missing or (np.less(*interval(c)) and c.among != ()) for c in rule)
 
 
 class _Surroundings:
@@ -130,7 +136,7 @@ class _Surroundings:
 
     def _distance(self, j: int, value: float) -> float:
         """A number's change is measured against the spread of the tree's thresholds on it."""
-        if self.columns[j].kind == "category" or self.blank[j]:
+        if self.columns[j].kind == "category" or self.blank[j] or value != value:
             return 1.0
         gap = abs(value - self.values[j])
         return float(gap / (np.ptp(self.landmarks[j]) + gap + self.steps[j]))
@@ -147,9 +153,8 @@ def _distinct(ranked: list[Alternative]) -> list[Alternative]:
 
 def _landmarks(fitted: FittedTree, j: int) -> Array:
     column, tree = fitted.columns[j], fitted.tree
-    return (
-        tree.threshold[tree.column == j] if column.has_thresholds else np.array(column.cuts or column.levels or [0.0])
-    )
+    thresholds = tree.threshold[(tree.column == j) & (tree.threshold < ANY_VALUE)]
+    return thresholds if len(thresholds) else np.array(column.cuts or column.levels or [0.0])
 
 
 def least_step(column: Column, numbers: Array) -> float:
@@ -166,10 +171,17 @@ def _nearest(column: Column, condition: Condition, value: float, step: float) ->
         return column.categories.index(condition.equals) if isinstance(condition.equals, str) else condition.equals
     if condition.among is not None:
         codes = [column.categories.index(category) for category in condition.among]
-        return value if value in codes else codes[0]
+        return min(codes, key=lambda code: abs(code - value), default=np.nan)
     low, high = interval(condition)
+    if low >= min(high, ANY_VALUE):
+        return np.nan
+    high = math.inf if high == ANY_VALUE else high
+    if low == -high == -math.inf and value != value:
+        return 0.0
     if low < value <= high:
         return value
     if value > high or low == -math.inf:
-        return high
+        return 0.0 if column.zero_one and low < 0 <= high else high
+    if column.zero_one and high >= 1:
+        return 1.0
     return min(max(float(Decimal(repr(low)) + Decimal(repr(step))), math.nextafter(low, math.inf)), high)

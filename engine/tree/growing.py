@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Array, map_threads
 from engine.encoding import Column
 from engine.tree.counting import FEW_VALUES, Batch
-from engine.tree.node_tests import EACH_VALUE, THRESHOLD, NodeTest, NodeTests
+from engine.tree.node_tests import EACH_VALUE, GROUPS, THRESHOLD, NodeTest, NodeTests
 from engine.tree.ranking import threshold_ranks
 from engine.tree.scoring import Arithmetic, Candidates, Stretches
 from engine.tree.split_rules import Contest, SplitRules, TableShape
@@ -46,6 +46,7 @@ class Chooser:
     columns: Sequence[Column]
     distinct: Sequence[Array]
     n_rows: float
+    row_scale: Array | None = None
 
     @cached_property
     def shape(self) -> TableShape:
@@ -62,7 +63,7 @@ class Chooser:
 
         def score(batch: Batch) -> None:
             stretches = Stretches.of(tables := batch())
-            sums = Arithmetic.of(self.rules.impurity, stretches.counts, weights)
+            sums = Arithmetic.of(self.rules.impurity, stretches.counts, weights, self.row_scale)
             if self.shape.numeric[tables[0].columns[0]]:
                 self.rules.score_thresholds(stretches, sums, counts.shape[1], candidates)
             else:
@@ -79,7 +80,33 @@ class Chooser:
         tests.form[:] = np.where(numeric, THRESHOLD, EACH_VALUE)
         tests.column, tests.n_children = columns, self.shape.n_branches[columns]
         tests.threshold = np.where(numeric, candidates.below[nodes, columns], np.nan)
+        if self.rules.is_binary:
+            tests.n_children, tests.blank = np.full(len(nodes), 2), candidates.blank[nodes, columns]
+            if len(grouped := (~numeric).nonzero()[0]):
+                self._fill_groups(tests, grouped, candidates, nodes[grouped])
         return tests
+
+    def best_tests(self, candidates: Candidates) -> dict[int, NodeTest]:
+        """At the first node, each column's best test, if it has one."""
+        columns = np.flatnonzero(candidates.possible[0])
+        tests = self.tests(candidates, np.zeros_like(columns), columns)
+        self.place_thresholds(tests, np.arange(len(columns)), candidates.above[0, columns])
+        return {column: tests.test_at(place) for place, column in enumerate(columns.tolist())}
+
+    def _fill_groups(self, tests: NodeTests, places: Array, candidates: Candidates, nodes: Array) -> None:
+        """A category that a node lacks goes with its blanks. The side with a column's first category is the left."""
+        columns, wanted = tests.column[places], np.full(candidates.gain.shape, -1)
+        wanted[nodes, columns] = np.arange(len(places))
+        sizes = self.shape.n_branches[columns] + 1  # The last is for blanks.
+        starts, sides = sizes.cumsum() - sizes, tests.blank[places].repeat(sizes)
+        for grouping in candidates.groupings:
+            test = wanted[grouping.nodes, grouping.columns][grouping.owner]
+            used = (test >= 0).nonzero()[0]
+            sides[starts[test[used]] + grouping.ranks[used]] = grouping.right[used]
+        sides ^= sides[starts].repeat(sizes)
+        packed, bounds = sides.tobytes(), zip(starts.tolist(), (starts + sizes - 1).tolist(), strict=True)
+        tests.form[places], tests.blank[places] = GROUPS, sides[starts + sizes - 1]
+        tests.groups[places] = np.fromiter((packed[start:stop] for start, stop in bounds), object, len(places))
 
     def place_thresholds(self, tests: NodeTests, nodes: Array, above: Array) -> None:
         """Turn the ranks at `nodes` into values. `above` has the next rank that each node's rows have."""
@@ -111,7 +138,12 @@ def grow(
         if progress:
             progress(int(growing.depths[nodes[0]]), len(nodes))
         candidates, contest = chooser.weigh(source.count(growing.tree, nodes), growing.tree.counts[nodes])
-        if len(splitting := np.flatnonzero(contest.winner >= 0)):
+        splitting = np.flatnonzero(contest.winner >= 0)
+        if chooser.rules.max_leaves is not None:
+            splitting = splitting[
+                growing.within_budget(nodes[splitting], candidates.gain[splitting, contest.winner[splitting]])
+            ]
+        if len(splitting):
             columns = contest.winner[splitting]
             growing.split(nodes[splitting], chooser.tests(candidates, splitting, columns))
             chosen.append(nodes[splitting])
@@ -129,6 +161,15 @@ class _Growing:
         self.source, self.rules = source, rules
         self.tree, self.depths = Tree.of_leaves(source.root_counts()), np.array([depth])
         self.waiting = np.flatnonzero(rules.may_split(self.tree.counts, self.depths))
+        self.priority, self.priorities = np.array([np.inf]), np.empty(0)
+
+    def within_budget(self, nodes: Array, gains: Array) -> Array:
+        """Which splits can still be among the best `max_leaves - 1`. None comes sooner than any above it."""
+        n_splits = (self.rules.max_leaves or 1) - 1
+        self.priority[nodes] = np.minimum(self.priority[nodes], gains * self.tree.counts[nodes].sum(axis=1))
+        self.priorities = np.sort(np.append(self.priorities, self.priority[nodes]))[::-1][:n_splits]
+        least = self.priorities[-1] * (1 - 1e-9) if 0 < n_splits == len(self.priorities) else 0
+        return (self.priority[nodes] >= least) & (self.depths[nodes] - self.depths[0] < n_splits)
 
     def next_nodes(self) -> Array:
         nodes = self.waiting[: self.source.max_nodes]
@@ -145,5 +186,6 @@ class _Growing:
         self.tree = self.tree.with_children(nodes, tests)
         self.tree.counts[n_before:] = self.source.split(self.tree, nodes)
         self.depths = np.append(self.depths, self.depths[nodes].repeat(tests.n_children) + 1)
+        self.priority = np.append(self.priority, self.priority[nodes].repeat(tests.n_children))
         still_open = self.rules.may_split(self.tree.counts[n_before:], self.depths[n_before:])
         self.waiting = np.append(self.waiting, n_before + np.flatnonzero(still_open))

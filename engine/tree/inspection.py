@@ -7,13 +7,11 @@ import numpy as np
 from engine.arrays import Array, ratio
 from engine.encoding import Column
 from engine.impurity import Partition
-from engine.tree.counting import level_batches
+from engine.tree.cost_complexity import over_budget
 from engine.tree.examples import Examples
 from engine.tree.models import TreeModel
 from engine.tree.node_tests import NodeTest
 from engine.tree.paths import Path, branch_condition, path_to, rule_of
-from engine.tree.pessimistic import PRUNING_SLACK
-from engine.tree.pruning import Fate
 from engine.tree.routing import Flow
 from engine.tree.scoring import EPSILON, Candidates
 from engine.tree.split_rules import Contest
@@ -21,6 +19,9 @@ from engine.tree.structure import Tree
 from engine.wording import show_rule, show_test, show_weight
 
 _OVERRULED = "best, but overruled by hand"
+_TOO_LATE = "best, but growth had stopped"
+_FOR_BELOW = "chosen for what it makes possible below"
+_SHORT_SIGHTED = "best on its own"
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ class Inspector:
         if model.history_ is None:
             raise ValueError("A loaded model does not hold the rows that its splits were chosen on.")
         self.model, self.history, self.examples = model, model.history_, examples
-        self.rules = model.rules()
-        self.chooser = examples.chooser(self.rules)
+        self.chooser = examples.chooser(model.rules())
+        self.rules = self.chooser.rules
         self._below: dict[tuple[int, int], Flow] = {}
 
     def _rows_when_grown(self, stage: int, node: int) -> Flow:
@@ -102,34 +103,36 @@ class Inspector:
         by_hand = stage > 0 and slot == 0
         candidates: list[Candidate] = []
         if len(flow):
-            scores, contest = self.chooser.weigh(
-                level_batches(self.examples.ranked, flow, self.examples.labels, counts), counts
-            )
-            unused = _OVERRULED if by_hand else "best, but growth had stopped" if grown.is_leaf[origin] else ""
+            scores, contest = self.chooser.weigh(self.examples.batches(flow, counts), counts)
+            unused = _OVERRULED if by_hand else _TOO_LATE if grown.is_leaf[origin] else ""
             candidates = self._candidates(scores, contest, flow, unused)
         split = None
         if not grown.is_leaf[origin]:
             test = grown.test_at(origin)
             split = self._division(test, flow, candidates[test.column])
-            is_columns_best = not by_hand or self._divide_alike(test, split.scored.test, flow)
+            searched = self.rules.looks_ahead and stage == 0
+            is_columns_best = not (by_hand or searched) or self._divide_alike(test, split.scored.test, flow)
             if is_columns_best:
                 del candidates[test.column]
+            if searched and not (is_columns_best and split.scored.verdict == "chosen"):
+                split = self._rescored(split, test, _FOR_BELOW)
+                candidates = [replace(c, verdict=_SHORT_SIGHTED) if c.verdict == "chosen" else c for c in candidates]
             if by_hand:
                 is_best = is_columns_best and split.scored.verdict == _OVERRULED
                 verdict = "set by hand" if node in self.model.edited_nodes() else "kept for an edit below"
                 split = self._rescored(split, test, f"{verdict}, and also the best" if is_best else verdict)
-        story = self._raising(node, stage, slot) + self._outcome(node, stage, slot, split)
-        rivals = sorted(candidates, key=lambda c: (c.verdict != _OVERRULED, not c.possible, -self._merit(c)))
+        story = self._raising(node, stage, slot) + self._outcome(node, stage, slot, split, candidates)
+        if self.examples.class_weights is not None and candidates:
+            story.append(_weighted(self.model, self.examples.class_weights))
+        rivals = sorted(
+            candidates, key=lambda c: (c.verdict not in (_OVERRULED, _SHORT_SIGHTED), not c.possible, -self._merit(c))
+        )
         return NodeReport([split.scored, *rivals] if split else rivals, split, story)
-
-    def _branches(self, test: NodeTest, flow: Flow) -> Array:
-        """The branch of each row; negative where it is spread over all."""
-        values, which = np.unique(self.examples.values[test.column, flow.rows], return_inverse=True)
-        return np.array([-1 if (branch := test.branch(value)) is None else branch for value in values.tolist()])[which]
 
     def _divide_alike(self, test: NodeTest, other: NodeTest | None, flow: Flow) -> bool:
         """Whether two tests on a column are one to these rows. A column without a best test has no second one."""
-        return other is None or np.array_equal(self._branches(test, flow), self._branches(other, flow))
+        divide = self.examples.partition
+        return other is None or np.array_equal(divide(test, flow)[0], divide(other, flow)[0])
 
     def _rescored(self, split: Division, test: NodeTest, verdict: str) -> Division:
         """Score a test that the grower did not choose. It pays its column's penalty, to compare with its rivals."""
@@ -149,15 +152,12 @@ class Inspector:
         return candidate.gain_ratio if self.rules.by_ratio else candidate.gain
 
     def _division(self, test: NodeTest, flow: Flow, scored: Candidate) -> Division:
-        column, shape = self.examples.columns[test.column], (self.examples.n_classes, test.n_branches)
-        partition = Partition.of(self._branches(test, flow), self.examples.labels[flow.rows], shape, flow.weights)
-        return Division(column, tuple(branch_condition(column, test, b) for b in range(shape[1])), partition, scored)
+        column = self.examples.columns[test.column]
+        branches = tuple(branch_condition(column, test, branch) for branch in range(test.n_branches))
+        return Division(column, branches, self.examples.partition(test, flow)[1], scored)
 
     def _candidates(self, scores: Candidates, contest: Contest, flow: Flow, unused: str) -> list[Candidate]:
-        winner, ratios, possible = int(contest.winner[0]), scores.gain_ratio, np.flatnonzero(scores.possible[0])
-        tests = self.chooser.tests(scores, np.zeros_like(possible), possible)
-        self.chooser.place_thresholds(tests, np.arange(len(possible)), scores.above[0, possible])
-        best = {j: tests.test_at(place) for place, j in enumerate(possible.tolist())}
+        winner, ratios, best = int(contest.winner[0]), scores.gain_ratio, self.chooser.best_tests(scores)
 
         def verdict(j: int) -> str:
             if j not in best:
@@ -188,7 +188,7 @@ class Inspector:
         known = ~np.isnan(values)
         if not known.any() or values[known].min() == values[known].max():
             return "only one value here" if known.any() else "always missing here"
-        if not self.chooser.shape.numeric[j]:
+        if not (self.chooser.shape.numeric[j] or self.rules.is_binary):
             return f"too few rows: two branches need {self.rules.min_leaf:g} each"
         side = self.rules.least_side(flow.explicit_weights()[known].sum(), self.examples.n_classes)
         return f"too few rows: each side needs {show_weight(float(side))}"
@@ -205,17 +205,18 @@ class Inspector:
                 f" place of the test {_test_at(grown, self.examples, slot)}, expecting {as_branch:.2f} errors"
                 f" against {as_subtree:.2f}."
             )
-        if abs(grown.weight[origin] - self.model.tree_.weight[node]) > EPSILON:
+        if abs(grown.weight[origin] - self.history.tree.weight[node]) > EPSILON:
             story.append(
                 f"Raising brought it more rows: it had {show_weight(grown.weight[origin])} when it grew, and has"
-                f" {show_weight(self.model.tree_.weight[node])} now. Its candidates are scored on the former."
+                f" {show_weight(self.history.tree.weight[node])} now. Its candidates are scored on the former."
             )
         return story
 
-    def _outcome(self, node: int, stage: int, slot: int, split: Division | None) -> list[str]:
+    def _outcome(
+        self, node: int, stage: int, slot: int, split: Division | None, candidates: list[Candidate]
+    ) -> list[str]:
         pruning = self.history.stages[stage].pruning
         grown, origin = pruning.grown, int(pruning.origin[slot])
-        as_leaf, as_subtree, as_branch = pruning.estimates[slot]
         if stage > 0 and slot == 0:
             if node not in self.model.edited_nodes():
                 return ["Pruning would remove this split. It is kept because an edit lies below it."]
@@ -225,29 +226,18 @@ class Inspector:
                 else "This was made a leaf by hand."
             ]
         if split is None:
-            return [self._why_stopped(grown.counts[origin], len(self.history.stages[stage].path) + grown.depth[origin])]
+            depth = len(self.history.stages[stage].path) + grown.depth[origin]
+            return [self._why_stopped(grown.counts[origin], depth, candidates)]
+        if split.scored.verdict == _FOR_BELOW:
+            return [
+                "Another test separates these rows better on its own. The search chose this one for what it makes"
+                f" possible below: it gave the better tree of up to {self.model.get_params()['max_leaves']} leaves."
+            ]
         test = _test_at(grown, self.examples, origin)
         removed = f"the split on {test}, with the {grown.leaves_below[origin]:,} leaves grown below it"
-        if pruning.fate[slot] == Fate.MERGED:
-            return [f"Merging removed {removed}: they all had the same commonest class."]
-        if pruning.fate[slot] == Fate.COLLAPSED:
-            return [
-                f"Collapsing removed {removed}: it made {show_weight(as_subtree)} training errors, no fewer than"
-                f" this leaf's {show_weight(as_leaf)}."
-            ]
-        if np.isnan(as_leaf):
-            return []
-        estimates = f"{as_leaf:.2f} errors are expected as a leaf, and {as_subtree:.2f} with the split"
-        estimates += (
-            f" ({as_branch:.2f} with its heaviest branch alone)"
-            if np.isfinite(as_branch) and as_branch != as_leaf
-            else ""
-        )
-        if pruning.fate[slot] == Fate.PRUNED:
-            return [f"Pruning removed {removed}: {estimates}. A leaf wins unless it is over {PRUNING_SLACK} worse."]
-        return [f"Pruning kept this split: {estimates}."]
+        return self.model.pruner().explain(pruning, slot, removed)
 
-    def _why_stopped(self, counts: Array, depth: Array) -> str:
+    def _why_stopped(self, counts: Array, depth: Array, candidates: list[Candidate]) -> str:
         rules = self.rules
         if counts.sum() == 0:
             return "No training row took this branch while the tree grew. Without rows, it gives its parent's class."
@@ -260,7 +250,17 @@ class Inspector:
             )
         if rules.is_too_deep(depth):
             return f"Growth stopped at the depth limit of {rules.max_depth}."
+        if any(candidate.verdict == _TOO_LATE for candidate in candidates):
+            most = self.model.get_params()["max_leaves"]
+            if self.model.n_leaves_ < most:
+                return "The search left this a leaf: no split of it gains more than chance would."
+            return over_budget(most)
         return f"Growth stopped because {rules.why_none_qualified()}."
+
+
+def _weighted(model: TreeModel, weights: Array) -> str:
+    each = ", ".join(f"{label} as {weight:.3g}" for label, weight in zip(model.classes_, weights, strict=True))
+    return f"Splits are chosen and worked out on weighted rows, each counting by its class: {each}."
 
 
 def _test_at(tree: Tree, examples: Examples, node: int) -> str:

@@ -14,17 +14,19 @@ from engine.estimator import Classifier, Training, check_choice, check_number
 from engine.export.python_code import to_python
 from engine.export.sql import DIALECTS, to_sql
 from engine.export.text import to_nested_json, to_rules, to_text
-from engine.impurity import total_entropy
+from engine.impurity import ENTROPY, Impurity
 from engine.model_file.saved import SavedRows, SavedTree
+from engine.tree.cost_complexity import drops
 from engine.tree.edits import History, Stage, steer
 from engine.tree.examples import Examples, LocalSource
 from engine.tree.fitted import FittedTree
 from engine.tree.growing import LevelProgress, grow
 from engine.tree.paths import Edit, Path, follow, path_to
 from engine.tree.pruning import Pruner, Pruning
-from engine.tree.routing import Flow
+from engine.tree.routing import Flow, heaviest_leaves
 from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
+from engine.weights import ClassWeight, check_class_weight, class_weights, combined_weights
 
 ColumnCuts = int | Iterable[float] | None
 CutsOption = int | Mapping[Any, ColumnCuts] | None
@@ -43,12 +45,15 @@ class Growth:
 class TreeModel(Classifier):
     """`fit` is `grow` and then `finish`, so that other pruning or edits need no regrowing."""
 
-    max_depth: int | None
-    cuts: CutsOption
-    cut_criterion: str
+    # Models that lack one of these options have its default.
+    max_depth: int | None = None
+    cuts: CutsOption = None
+    cut_criterion: str = "gini"
+    class_weight: ClassWeight
     edits: Sequence[Edit]
     max_cells: int
     tree_: Tree
+    class_weights_: Array | None
     inactive_edits_: list[Edit]
     history_: History | None
     """None for a model that was loaded from a file."""
@@ -61,37 +66,59 @@ class TreeModel(Classifier):
 
     def check_settings(self) -> None:
         super().check_settings()
+        check_class_weight(self.class_weight)
         check_choice("cut_criterion", self.cut_criterion, ("gini", "entropy"))
         if self.max_depth is not None:
             check_number("max_depth", self.max_depth, 0, whole=True)
         if self.cuts is not None and not isinstance(self.cuts, Mapping):
             check_number("cuts", self.cuts, 1, MAX_CUTS, whole=True)
 
-    def fit(self, X: Any, y: Any, progress: LevelProgress | None = None) -> Self:
-        """Learn from the rows `X` and their labels `y`. `progress` hears of each level."""
-        return self.finish(self.grow(X, y, progress))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, progress: LevelProgress | None = None) -> Self:
+        """Learn from the rows `X` and their labels `y`. A row of weight 3 is three rows.
 
-    def grow(self, X: Any, y: Any, progress: LevelProgress | None = None) -> Growth:
-        self.check_settings()
-        training = Training(X, y, self.recipes)
-        n_classes, wanted = len(training.classes), self.wanted_cuts(training.columns)
-        for j, column in enumerate(training.columns):
-            if self.needs_values(column, wanted[j]):
-                ordered = SortedColumn.of(training.values[j], training.labels, n_classes)
-                training.columns[j] = self.with_cuts(column, wanted[j], ordered)
-        training.values = discretise(training.columns, training.values)
-        examples = Examples(training.columns, training.values, training.labels, n_classes)
+        `progress` hears of each level.
+        """
+        return self.finish(self.grow(X, y, sample_weight, progress=progress))
+
+    def grow(self, X: Any, y: Any, sample_weight: Any = None, *, progress: LevelProgress | None = None) -> Growth:
+        training, examples = self.prepare(X, y, sample_weight)
         source = LocalSource(examples, examples.merged)
         tree = grow(source, examples.chooser(self.rules()), progress=progress)
         return Growth(training, examples, tree, source.rows_for_pruning(tree))
 
+    def prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, Examples]:
+        """Encode, weigh and cut the training rows."""
+        self.check_settings()
+        training = Training(X, y, self.recipes, sample_weight)
+        columns, labels, n_classes = training.columns, training.labels, len(training.classes)
+        by_class = class_weights(self.class_weight, training.classes, np.bincount(labels, training.weights))
+        weights, wanted = combined_weights(labels, training.weights, by_class), self.wanted_cuts(columns)
+        for j, column in enumerate(columns):
+            if self.needs_values(column, wanted[j]):
+                ordered = SortedColumn.of(training.values[j], labels, n_classes, weights)
+                columns[j] = self.with_cuts(column, wanted[j], ordered)
+        training.values = discretise(columns, training.values)
+        examples = Examples(columns, training.values, labels, n_classes, training.weights, by_class)
+        columns[:] = map(self.described, columns, examples.distinct, examples.incomplete)
+        return training, examples
+
+    def described(self, column: Column, distinct: Array, incomplete: bool) -> Column:
+        """Note what the wording of conditions needs to know of a column's training values."""
+        zero_one = column.kind == "number" and column.has_thresholds and distinct[:3].tolist() == [0, 1]
+        has_blanks = bool(incomplete) and self.rules().is_binary
+        return replace(column, zero_one=zero_one, has_blanks=has_blanks) if zero_one or has_blanks else column
+
+    def grown_tree(self, growth: Growth) -> Tree:
+        """The tree that this model prunes and edits."""
+        return growth.tree
+
     def finish(self, growth: Growth) -> Self:
         """Prune and edit a tree that was grown with this model's other options."""
         growth.training.describe_to(self)
-        pruning, pruner = Pruning.start(growth.tree), self.pruner()
+        pruning, pruner = Pruning.start(self.grown_tree(growth)), self.pruner()
         pruner.cut_back(pruning, (growth.examples, growth.rows))
         history, inactive = steer(History.of(Stage(pruning)), self.edits, growth.examples, self.rules(), pruner)
-        self.adopt_tree(history.tree, history, inactive)
+        self.adopt_tree(growth.examples.with_real_counts(history.tree), history, inactive)
         return self
 
     def wanted_cuts(self, columns: Sequence[Column]) -> list[ColumnCuts]:
@@ -109,9 +136,12 @@ class TreeModel(Classifier):
 
     def needs_values(self, column: Column, wanted: ColumnCuts) -> bool:
         """Whether the column becomes bins or levels, and not thresholds."""
-        return column.kind != "category" and (wanted is not None or not self.rules().has_thresholds)
+        by_value = not self.rules().has_thresholds
+        return column.has_thresholds and (by_value or (wanted is not None and column.kind != "category"))
 
     def with_cuts(self, column: Column, wanted: Any, ordered: SortedColumn) -> Column:
+        if column.kind == "category":
+            return replace(column, levels=tuple(map(float, range(len(column.categories)))))
         if wanted is None:
             return replace(column, levels=tuple(ordered.values.tolist()))
         if isinstance(wanted, Integral):
@@ -128,9 +158,13 @@ class TreeModel(Classifier):
     def judge(self, X: Any) -> tuple[Array, Array]:
         return self.fitted().judge(self.encode(X))
 
+    def apply(self, X: Any) -> Array:
+        """Each row's leaf, by its `id` in the JSON. A row that blanks spread gets the leaf that has most of it."""
+        return heaviest_leaves(self.fitted().tree, self.branch_values(X))
+
     def fitted(self) -> FittedTree:
         self.check_fitted()
-        return FittedTree(self.tree_, self.columns_, self.classes_, self.threshold)
+        return FittedTree(self.tree_, self.columns_, self.classes_, self.threshold, self.class_weights_)
 
     def contents(self) -> tuple[Mapping[str, Any], SavedTree]:
         """Of options changed since `fit`, only the threshold has any effect."""
@@ -144,6 +178,7 @@ class TreeModel(Classifier):
 
     def adopt_tree(self, tree: Tree, history: History | None = None, inactive_edits: Sequence[Edit] = ()) -> None:
         self.tree_, self.history_, self.inactive_edits_ = tree, history, list(inactive_edits)
+        self.class_weights_ = class_weights(self.class_weight, self.classes_, tree.counts[0])
         self._options_when_fitted = self.get_params()
 
     @property
@@ -160,11 +195,15 @@ class TreeModel(Classifier):
         return len(self.tree_.levels) - 1
 
     @property
+    def importance_impurity(self) -> Impurity:
+        return self.rules().impurity if self.rules().is_binary else ENTROPY
+
+    @property
     def feature_importances_(self) -> Array:
-        """Each column's share of the entropy that the tree's tests remove from the training rows."""
+        """Each column's share of the impurity that the tree's tests remove from the training rows."""
         tree = self.tree_
-        impurity = total_entropy(tree.counts.T)
-        removed = np.maximum(impurity - np.bincount(tree.parent[1:], impurity[1:], len(tree)), 0)
+        weighted = tree if self.class_weights_ is None else replace(tree, counts=tree.counts * self.class_weights_)
+        removed = drops(weighted, self.importance_impurity)
         totals = np.bincount(tree.column[~tree.is_leaf], removed[~tree.is_leaf], len(self.columns_))
         return ratio(totals, totals.sum())
 
@@ -190,17 +229,14 @@ class TreeModel(Classifier):
         active = [edit for edit in self.edits if edit not in self.inactive_edits_]
         steps = [(edit.path[:depth], step) for edit in active for depth, step in enumerate(edit.path)]
         by_name = {column.name: column for column in self.columns_}
-        way = [
-            Edit(path, step.column, step.threshold if by_name[step.column].has_thresholds else None)
-            for path, step in steps
-        ]
+        way = [Edit.leading_to(path, step, by_name[step.column]) for path, step in steps]
         on_way = {step.column for _, step in steps}
         cuts = {
             column.name: column.cuts if column.name in on_way else wanted
             for column, wanted in zip(self.columns_, self.wanted_cuts(self.columns_), strict=True)
             if column.kind != "category"
         }
-        return self.clone(edits=(*way, *active), cuts=cuts)
+        return self.clone(edits=(*way, *active), **({"cuts": cuts} if "cuts" in self.defaults() else {}))
 
     def to_text(self) -> str:
         """The tree as Weka's J48 lays it out."""

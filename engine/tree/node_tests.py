@@ -10,6 +10,8 @@ from engine.arrays import Array
 LEAF, THRESHOLD, EACH_VALUE, GROUPS = range(4)
 """The forms of a test."""
 NO_COLUMN = -1
+ANY_VALUE = float(np.finfo(float).max)
+"""The threshold of a test that only asks whether the value is known."""
 SPREAD = -1
 """A missing value goes down every branch, in the shares of the training rows."""
 

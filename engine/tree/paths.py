@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from engine.encoding import Column
-from engine.tree.node_tests import NodeTest
+from engine.tree.node_tests import EACH_VALUE, NodeTest
 from engine.tree.structure import Tree
 
 
@@ -33,23 +33,43 @@ Path = tuple[Condition, ...]
 
 @dataclass(frozen=True)
 class Edit:
-    """Split the node at `path` on `column` (at `threshold`, if it has thresholds); without a column, make it a leaf."""
+    """Split the node at `path` on `column`; without a column, make it a leaf.
+
+    A number needs a `threshold`. Given a `group` of categories, those take one branch and the rest the other.
+    """
 
     path: Path = ()
     column: str | None = None
     threshold: float | None = None
+    group: tuple[str, ...] | None = None
+
+    @classmethod
+    def leading_to(cls, path: Path, step: Condition, column: Column) -> "Edit":
+        """The edit that gives the node at `path` a branch with the condition `step`."""
+        return cls(path, step.column, step.threshold if column.has_thresholds else None, step.among)
+
+    def fits(self, column: Column) -> bool:
+        if self.group is not None:
+            return column.kind == "category" and self.threshold is None
+        is_number = column.has_thresholds and column.kind != "category"
+        return column.n_branches > 1 and is_number == (self.threshold is not None)
 
     def test_on(self, column: Column, position: int = 0) -> NodeTest:
-        return NodeTest(position, column.n_branches, self.threshold if column.has_thresholds else None)
+        if self.group is not None and column.categories:
+            inside = list(map(set(self.group).__contains__, column.categories))
+            return NodeTest(position, 2, groups=bytes(side != inside[0] for side in inside))
+        if column.has_thresholds and self.threshold is not None:
+            return NodeTest(position, 2, self.threshold)
+        return NodeTest(position, len(column.categories) or column.n_branches)
 
 
 def branch_condition(column: Column, test: NodeTest, branch: int) -> Condition:
     """What the rows that take `branch` have in common."""
-    if test.threshold is not None:
-        condition = bin_condition(column.name, (test.threshold,), branch)
-    elif test.groups is not None:
-        among = tuple(name for name, taken in zip(column.categories, test.groups, strict=True) if taken == branch)
+    if column.kind == "category" and test.form != EACH_VALUE:
+        among = tuple(name for code, name in enumerate(column.categories) if test.branch(code) == branch)
         condition = Condition(column.name, among=among)
+    elif test.threshold is not None:
+        condition = bin_condition(column.name, (test.threshold,), branch)
     elif column.cuts is not None:
         condition = bin_condition(column.name, column.cuts, branch)
     else:
@@ -76,7 +96,12 @@ def path_to(tree: Tree, columns: Sequence[Column], node: int) -> Path:
 def child_where(tree: Tree, columns: Sequence[Column], node: int, condition: Condition) -> int | None:
     if tree.is_leaf[node] or columns[tree.column[node]].name != condition.column:
         return None
-    return next((child for child in tree.children(node) if condition_at(tree, columns, child) == condition), None)
+    # On other rows, as in a fold, a category can be absent and blanks can take the other side.
+    known = columns[tree.column[node]].categories
+    among = None if condition.among is None else tuple(filter(set(condition.among).__contains__, known))
+    wanted = replace(condition, among=among, or_missing=False)
+    own = ((child, replace(condition_at(tree, columns, child), or_missing=False)) for child in tree.children(node))
+    return next((child for child, found in own if found == wanted), None)
 
 
 def follow(tree: Tree, columns: Sequence[Column], path: Path) -> tuple[int, Path]:
@@ -115,10 +140,26 @@ def rule_of(path: Path) -> Path:
     return rule
 
 
+def children_in_order(tree: Tree, columns: Sequence[Column], node: int) -> Sequence[int]:
+    """A node's children, with categories in the order in which people expect them."""
+    children, column = tree.children(node), columns[tree.column[node]]
+    by_category = tree.form[node] == EACH_VALUE and column.kind == "category"
+    return [children[code] for code in column.display_order] if by_category else children
+
+
+def reading_order(tree: Tree, columns: Sequence[Column]) -> list[int]:
+    """Every node, depth first."""
+    order, stack = [], [0]
+    while stack:
+        order.append(node := stack.pop())
+        stack.extend(reversed(children_in_order(tree, columns, node)))
+    return order
+
+
 def leaf_rules(tree: Tree, columns: Sequence[Column]) -> dict[int, Path]:
     """Each leaf's rule, in reading order."""
     rules: dict[int, Path] = {0: ()}
-    for node in tree.depth_first[1:]:
+    for node in reading_order(tree, columns)[1:]:
         rules[node] = narrowed(rules[tree.parent[node]], condition_at(tree, columns, node))
     return {node: rule for node, rule in rules.items() if tree.is_leaf[node]}
 

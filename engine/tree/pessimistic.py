@@ -13,6 +13,7 @@ from engine.tree.pruning import Fate, Pruner, Pruning, TrainingRows
 from engine.tree.raising import Raiser, make_raiser
 from engine.tree.scoring import EPSILON
 from engine.tree.structure import Tree
+from engine.wording import show_weight
 
 _COLLAPSE_SLACK = 1e-3
 PRUNING_SLACK = 0.1
@@ -33,6 +34,25 @@ class Pessimistic(Pruner):
         collapse(pruning)
         if self.confidence is not None:
             prune(pruning, self.confidence, rows if self.raising else None)
+
+    def explain(self, pruning: Pruning, node: int, removed: str) -> list[str]:
+        as_leaf, as_subtree, as_branch = pruning.estimates[node]
+        if pruning.fate[node] == Fate.COLLAPSED:
+            return [
+                f"Collapsing removed {removed}: it made {show_weight(as_subtree)} training errors, no fewer than"
+                f" this leaf's {show_weight(as_leaf)}."
+            ]
+        if np.isnan(as_leaf):
+            return []
+        estimates = f"{as_leaf:.2f} errors are expected as a leaf, and {as_subtree:.2f} with the split"
+        estimates += (
+            f" ({as_branch:.2f} with its heaviest branch alone)"
+            if np.isfinite(as_branch) and as_branch != as_leaf
+            else ""
+        )
+        if pruning.fate[node] == Fate.PRUNED:
+            return [f"Pruning removed {removed}: {estimates}. A leaf wins unless it is over {PRUNING_SLACK} worse."]
+        return [f"Pruning kept this split: {estimates}."]
 
 
 def training_errors(counts: Array) -> Array:

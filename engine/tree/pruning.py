@@ -19,6 +19,7 @@ class Fate(IntEnum):
     COLLAPSED = 1
     PRUNED = 2
     MERGED = 3
+    OVER_BUDGET = 4
 
 
 @dataclass(frozen=True)
@@ -28,21 +29,35 @@ class Pruning:
     `origin` is the grown node whose test a node carries; it is another node's after raising.
     `estimates` (nodes, 3) has the errors expected of each node as a leaf, as it stood, and as its heaviest
     branch, when it was last judged; `raising` has the same for the moment at which a branch replaced it.
-    With `keep_root`, the root's test was set by hand and stays.
+    With `keep_root`, the root's test was set by hand and stays. The tree is then part of a larger one, which has
+    `leaves_elsewhere` and a `total_weight`.
     """
 
     grown: Tree
     tree: Tree
     keep_root: bool
+    leaves_elsewhere: int
+    total_weight: float
     origin: Array
     fate: Array
     estimates: Array
     raising: Array
 
     @classmethod
-    def start(cls, grown: Tree, *, keep_root: bool = False) -> "Pruning":
-        n = len(grown)
-        return cls(grown, grown.copy(), keep_root, np.arange(n), np.zeros(n, np.int8), *np.full((2, n, 3), np.nan))
+    def start(cls, grown: Tree, within: tuple[Tree, int] | None = None) -> "Pruning":
+        """`within` is (a tree, the node that this one is to replace)."""
+        n, (whole, node) = len(grown), within or (grown, 0)
+        elsewhere = int(whole.leaves_below[0] - whole.leaves_below[node]) if node else 0
+        return cls(
+            grown,
+            grown.copy(),
+            within is not None,
+            elsewhere,
+            float(whole.counts[0].sum()),
+            np.arange(n),
+            np.zeros(n, np.int8),
+            *np.full((2, n, 3), np.nan),
+        )
 
     def cut(self, nodes: Array, fate: Fate) -> None:
         nodes = nodes[nodes > 0] if self.keep_root else nodes
@@ -62,6 +77,10 @@ class Pruner:
     def cut_back(self, pruning: Pruning, rows: TrainingRows | None) -> None:
         pass
 
+    def explain(self, pruning: Pruning, node: int, removed: str) -> list[str]:
+        """What became of a node that grew a split, in sentences. `removed` names that split."""
+        return []
+
 
 @dataclass(frozen=True)
 class MergeAgreeing(Pruner):
@@ -73,3 +92,7 @@ class MergeAgreeing(Pruner):
         for level in grown.levels[:0:-1]:
             np.add.at(dissent, grown.parent[level], dissent[level] + (verdict[level] != verdict[grown.parent[level]]))
         pruning.cut(np.flatnonzero(~grown.is_leaf & (dissent == 0)), Fate.MERGED)
+
+    def explain(self, pruning: Pruning, node: int, removed: str) -> list[str]:
+        merged = pruning.fate[node] == Fate.MERGED
+        return [f"Merging removed {removed}: they all had the same commonest class."] if merged else []

@@ -18,10 +18,11 @@ def rank_columns(columns: Sequence[Column], values: Array) -> tuple[Array, list[
     ranks = np.empty(values.shape, np.int32)
 
     def rank(j: int) -> Array:
-        if columns[j].has_thresholds:
+        if columns[j].has_thresholds and columns[j].kind != "category":
             return _rank(np.ascontiguousarray(values[j]), ranks[j])
-        np.fmin(values[j], columns[j].n_branches, out=ranks[j], casting="unsafe")
-        return np.arange(columns[j].n_branches)
+        n_values = len(columns[j].categories) or columns[j].n_branches
+        np.fmin(values[j], n_values, out=ranks[j], casting="unsafe")
+        return np.arange(n_values)
 
     return ranks, map_threads(rank, range(len(columns)), threaded=values.shape[1] > 50_000)
 
@@ -58,24 +59,26 @@ def threshold_ranks(distinct: Sequence[Array], columns: Array, thresholds: Array
     return ranks
 
 
-def merged_rows(ranks: Array, widths: Array, labels: Array) -> Flow:
-    """All rows at the root. Where most are repeats, the first of each stands for its copies, by its weight."""
+def merged_rows(ranks: Array, widths: Array, labels: Array, everyone: Flow) -> Flow:
+    """Where most of `everyone` are repeats, the first of each stands for its copies, by its weight."""
     n_rows = len(labels)
     if n_rows < _LEAST_ROWS_TO_MERGE or widths.max() * _LEAST_COPIES > n_rows:
-        return Flow.at_root(n_rows)
+        return everyone
     # A row's ranks are the digits of one number, which is renumbered whenever it would overflow.
     keys, n_keys = labels.astype(np.int64), int(labels.max()) + 1
     for column, width in zip(ranks, widths.tolist(), strict=True):
         if n_keys * width >= 2**63:
             if (n_keys := len(found := _distinct(keys))) * _LEAST_COPIES > n_rows:
-                return Flow.at_root(n_rows)
+                return everyone
             keys = found.searchsorted(keys)
         keys *= width
         keys += column
         n_keys *= width
     if len(_distinct(keys)) * _LEAST_COPIES > n_rows:
-        return Flow.at_root(n_rows)
+        return everyone
     _, first, copies = np.unique(keys, return_index=True, return_counts=True)
+    if everyone.weights is not None:
+        copies = np.bincount(keys[first].searchsorted(keys), everyone.weights).astype(everyone.weights.dtype)
     order = first.argsort()
     return Flow(first[order], np.zeros(len(first), np.intp), copies[order])
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Array, gather, map_threads, ranges, ratio, slices
+from engine.arrays import Array, gather, map_threads, ranges, ratio, run_starts, slices
 from engine.tree.node_tests import EACH_VALUE, GROUPS, SPREAD, THRESHOLD
 from engine.tree.structure import Tree
 
@@ -25,8 +25,8 @@ class Flow:
     weights: Array | None = None
 
     @classmethod
-    def at_root(cls, n_rows: int) -> "Flow":
-        return cls(np.arange(n_rows), np.zeros(n_rows, np.intp))
+    def at_root(cls, n_rows: int, weights: Array | None = None) -> "Flow":
+        return cls(np.arange(n_rows), np.zeros(n_rows, np.intp), weights)
 
     @classmethod
     def join(cls, parts: list["Flow"]) -> "Flow":
@@ -200,7 +200,25 @@ def leaf_probabilities(tree: Tree, values: Array) -> Array:
         for label, share in enumerate(shares.T):
             result[chunk, label] = np.bincount(flow.rows - chunk.start, share[flow.nodes] * flow.weights, len(rows))
 
-    # A row full of blanks reaches every leaf, so fewer such rows travel together.
-    size = max(1, min(_CHUNK_ROWS, (1 << 23) // len(tree))) if router.has_missing else _CHUNK_ROWS
+    size = _rows_at_once(router)
     map_threads(predict, slices(n_rows, size), threaded=size > 4096)
     return result
+
+
+def heaviest_leaves(tree: Tree, values: Array) -> Array:
+    """The leaf that has most of each row; the first of equals."""
+    leaves, router = np.empty(values.shape[1], np.intp), Router.for_values(tree, values)
+    for chunk in slices(len(leaves), _rows_at_once(router)):
+        rows = np.arange(chunk.start, chunk.stop)
+        flow = router.to_leaves(Flow(rows, np.zeros(len(rows), np.intp)))
+        if flow.weights is not None:
+            flow = flow.take(np.lexsort((flow.nodes, -flow.weights.round(12), flow.rows)))
+            flow = flow.where(run_starts(flow.rows))
+        leaves[flow.rows] = flow.nodes
+    return leaves
+
+
+def _rows_at_once(router: Router) -> int:
+    """A row full of blanks can reach every leaf, so fewer such rows travel together."""
+    spreads = router.has_missing and router.tree.spreads_blanks
+    return max(1, min(_CHUNK_ROWS, (1 << 23) // len(router.tree))) if spreads else _CHUNK_ROWS

@@ -6,6 +6,7 @@ tests/engine/slow_c45.py does the same for one node and one row at a time. Read 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,23 @@ from engine.tree.counting import ValueCounts
 
 EPSILON = 1e-6
 """Weights, gains and gain ratios this close count as equal in C4.5."""
+TIE = 1e-10
+"""The same for the other algorithms, where only rounding is allowed for."""
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Two groups for each (`nodes`, `columns`), and the side for `blank` values.
+
+    The category `ranks[i]` of the pair `owner[i]` goes `right[i]`. Only those that the node has are listed.
+    """
+
+    nodes: Array
+    columns: Array
+    blank: Array
+    owner: Array
+    ranks: Array
+    right: Array
 
 
 @dataclass(frozen=True)
@@ -23,6 +41,7 @@ class Candidates:
 
     `possible` is False where no test leaves enough rows in two branches. `gain` is the drop in impurity, net of
     `penalty`. A threshold lies between the ranks `below` and `above`, the best of `n_positions`.
+    `blank` and `groupings` are for rules whose tests all have two sides.
     """
 
     possible: Array
@@ -32,11 +51,14 @@ class Candidates:
     n_positions: Array
     below: Array
     above: Array
+    blank: Array
+    groupings: list[Grouping] = field(default_factory=list)
 
     @classmethod
     def empty(cls, n_nodes: int, n_columns: int) -> "Candidates":
-        kinds = (bool, float, float, float, np.int32, np.int32, np.int32)
-        return cls(*(np.zeros((n_nodes, n_columns), kind) for kind in kinds))
+        kinds = (bool, float, float, float, np.int32, np.int32, np.int32, np.int8)
+        arrays: list[Any] = [np.zeros((n_nodes, n_columns), kind) for kind in kinds]
+        return cls(*arrays)
 
     def record(self, nodes: Array, columns: Array, **scores: Array) -> None:
         slots = nodes * self.gain.shape[1] + columns
@@ -108,18 +130,27 @@ class Arithmetic:
     n_log_n: Callable[[Array], Array]
     cost: Callable[[Array], Array]
     """Class counts (classes, ...) to rows × impurity."""
+    row_scale: Array | None
+    """Where classes are weighted, the real rows in one unit of each."""
 
     @classmethod
-    def of(cls, impurity: Impurity, counts: Array, weights: Array) -> "Arithmetic":
+    def of(cls, impurity: Impurity, counts: Array, weights: Array, row_scale: Array | None) -> "Arithmetic":
         term: Callable[[Array], Array] = n_log_n
         if counts.dtype.kind != "f":
             term = partial(_n_log_n_table(int(weights.max()).bit_length()).take, mode="clip")
             weights = weights.astype(np.intp)
-        return cls(weights, term, partial(impurity.total, n_log_n=term))
+        return cls(weights, term, partial(impurity.total, n_log_n=term), row_scale)
+
+    def rows(self, counts: Array) -> Array:
+        return _real_rows(counts, self.row_scale)
 
     def split_information(self, branch_terms: Array, known: Array, weight: Array) -> Array:
         """`branch_terms` is Σ n log n over the branches; missing rows are one more branch."""
         return (self.n_log_n(weight) - branch_terms - self.n_log_n(weight - known)) / weight
+
+
+def _real_rows(counts: Array, row_scale: Array | None) -> Array:
+    return counts.sum(axis=0) if row_scale is None else np.einsum("i,i...->...", row_scale, counts)
 
 
 def score_each_value(stretches: Stretches, sums: Arithmetic, min_leaf: float, into: Candidates) -> None:
@@ -154,6 +185,7 @@ class Sweep:
     """Moves a threshold along every stretch. `running[:, p]` counts each class in the cells before position p."""
 
     counts: Array
+    row_scale: Array | None = None
     running: Array = field(init=False)
     running_weight: Array = field(init=False)
 
@@ -162,7 +194,7 @@ class Sweep:
         self.running = np.zeros((n_classes, n_cells + 1), float if self.counts.dtype.kind == "f" else np.intp)
         self.running[:, 1:] = self.counts
         self.running.cumsum(axis=1, out=self.running)
-        self.running_weight = self.running.sum(axis=0)
+        self.running_weight = _real_rows(self.running, self.row_scale)
 
     def allowed(self, floor: Array, ceiling: Array, side: Array) -> tuple[Array, Array]:
         """(first, last) position that leaves `side` of the running weight from `floor` to `ceiling` on both sides."""
@@ -186,6 +218,31 @@ class Sweep:
         costs += cost(right)
         best = first_cheapest(costs, offsets, tried, slack)
         return positions[best], costs[best]
+
+    def halve(
+        self,
+        starts: Array,
+        ends: Array,
+        least: float,
+        cost: Callable[[Array], Array],
+        slack: Array,
+        on_left: Array | None = None,
+    ) -> tuple[Array, Array]:
+        """As `best`, for the cells from `starts` to `ends`, with `least` rows on each side and the counts `on_left`.
+
+        The cost is infinite where that cannot be done.
+        """
+        first, last = starts + 1, ends - 1
+        if least:
+            floor = self.running_weight[starts] - (0 if on_left is None else _real_rows(on_left, self.row_scale))
+            lowest, highest = self.allowed(floor, self.running_weight[ends], np.array(least))
+            first, last = np.maximum(first, lowest), np.minimum(last, highest)
+        positions, costs = starts.copy(), np.full(len(starts), np.inf)
+        if len(kept := (first <= last).nonzero()[0]):
+            before, after = self.running.take(starts[kept], axis=1), self.running.take(ends[kept], axis=1)
+            before = before if on_left is None else before - on_left[:, kept]
+            positions[kept], costs[kept] = self.best(first[kept], last[kept], before, after, cost, slack[kept])
+        return positions, costs
 
     def _to_try(self, first: Array, last: Array) -> tuple[Array, Array, Array]:
         """(the positions, where those of each range begin, how many it has)"""

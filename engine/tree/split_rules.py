@@ -1,13 +1,14 @@
 """What sets the algorithms apart while a tree grows: when to stop, how to score a test, and which test wins."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from engine.arrays import Array, ratio
 from engine.impurity import ENTROPY, Impurity
-from engine.tree.scoring import EPSILON, Arithmetic, Candidates, Stretches, Sweep, score_each_value
+from engine.tree.node_tests import NodeTest
+from engine.tree.scoring import EPSILON, TIE, Arithmetic, Candidates, Stretches, Sweep, score_each_value
 
 MAX_CELLS = 30_000_000
 """The most nodes × (classes + 4) in a tree, at 8 bytes each, unless a model says otherwise."""
@@ -41,12 +42,21 @@ class SplitRules:
     by_ratio: bool = False
     min_leaf: float = 0.0
     max_depth: int | None = None
+    max_leaves: int | None = None
     max_cells: int = MAX_CELLS
 
-    tolerance: ClassVar[float] = 1e-10
+    tolerance: ClassVar[float] = TIE
     """Merits this close are a tie, which the earlier column wins."""
     has_thresholds: ClassVar[bool] = True
     """Whether a number without cuts is split by thresholds, and not by each of its values."""
+    is_binary: ClassVar[bool] = False
+    """Whether categories go into two groups and missing values to one side."""
+    looks_ahead: ClassVar[bool] = False
+    """Whether a search may prefer another test to the winner, for what it makes possible below."""
+
+    def for_rows(self, n_rows: float) -> Self:
+        """The rules as they apply to a table of this size."""
+        return self
 
     def is_pure(self, counts: Array) -> Array:
         return counts.sum(axis=-1) - counts.max(axis=-1) < EPSILON
@@ -75,6 +85,10 @@ class SplitRules:
         """Thresholds between the ranks `below` and `above` of a column's `distinct` training values."""
         raise NotImplementedError
 
+    def with_blank_side(self, test: NodeTest, sides: Array, blanks: Array) -> NodeTest:
+        """Complete a test set by hand, given the class counts of its `sides` (classes, branches) and its `blanks`."""
+        return test
+
     def qualified(self, candidates: Candidates, shape: TableShape) -> Array:
         """Which candidates may win."""
         raise NotImplementedError
@@ -85,6 +99,11 @@ class SplitRules:
         standing = np.where(qualified, merit, -1.0)
         leaders = standing >= standing.max(axis=-1, keepdims=True) - self.tolerance
         return Contest(qualified, merit, np.where(qualified.any(axis=-1), leaders.argmax(axis=-1), -1))
+
+    @property
+    def has_ratio(self) -> bool:
+        """Whether a gain ratio is worth showing: it needs bits, and tests with unequal numbers of branches."""
+        return self.impurity.in_bits and not self.is_binary
 
     @property
     def merit_name(self) -> str:

@@ -121,11 +121,6 @@ class Tree(NodeTests):
         return place, place + size
 
     @cached_property
-    def depth_first(self) -> list[int]:
-        """Every node, in the order in which a tree is read."""
-        return self.places[0].argsort().tolist()
-
-    @cached_property
     def weight(self) -> Array:
         return self.counts.sum(axis=1)
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array
-from engine.impurity import ENTROPY, GINI, Impurity, Partition, n_log_n
+from engine.impurity import ENTROPY, GINI, Partition, n_log_n
 from engine.tree.inspection import Candidate, Division, Inspector
 from engine.tree.paths import rule_of
+from engine.tree.split_rules import SplitRules
 from engine.wording import code_span, literal, show_condition, show_rule, show_weight
 
 ROUNDING_NOTE = "Results come from unrounded figures. Where the rounded ones give other last digits, the line has ≈."
@@ -75,9 +76,9 @@ def _equation(left: _Term, result: float, places: int = _PLACES) -> str:
     return f"  {left.text} {'=' if holds else '≈'} {right.text}"
 
 
-def worked_split(split: Division, impurity: Impurity) -> list[str]:
+def worked_split(split: Division, rules: SplitRules) -> list[str]:
     """Lines of plain text, with this node's numbers in the formulas. Those with arithmetic are indented."""
-    partition, scored = split.partition, split.scored
+    partition, scored, impurity = split.partition, split.scored, rules.impurity
     known, total = float(partition.sizes.sum()), float(partition.sizes.sum() + partition.missing)
     if not known:
         return ["The value is missing in every row here, so the split gains nothing."]
@@ -99,13 +100,13 @@ def worked_split(split: Division, impurity: Impurity) -> list[str]:
     difference = _minus(_figure(before), _figure(after))
     if partition.missing:
         difference = _times(_share(known, total), _Term(f"({difference.text})", difference.value))
-    lines += [figure_names(impurity)[0], _equation(difference, gain)]
+    lines += [figure_names(rules)[0], _equation(difference, gain)]
     if scored.penalty:
         rows = _weight(total)
         penalty = _Term(f"log2({scored.n_positions})/{rows.text}", math.log2(scored.n_positions) / rows.value)
         lines.append(f"Gain after the penalty for a choice of {scored.n_positions:,} thresholds")
         lines.append(_equation(_minus(_figure(gain), penalty), scored.gain))
-    if impurity.in_bits and scored.split_information > 0:
+    if rules.has_ratio and scored.split_information > 0:
         lines += _worked_ratio(partition, scored, shown, others)
     return lines
 
@@ -130,35 +131,36 @@ def _about_last_term(others: Array) -> str:
     return f" (the last term covers the branches after the first {_MOST_BRANCHES})" if len(others) else ""
 
 
-def figure_names(impurity: Impurity) -> list[str]:
-    """What a table of candidates holds. Gini has no ratio."""
-    return ["Gain", "Split information", "Gain ratio"] if impurity.in_bits else [impurity.gain_name]
+def figure_names(rules: SplitRules) -> list[str]:
+    """What a table of candidates holds."""
+    gain = rules.impurity.gain_name
+    return [gain[0].upper() + gain[1:], *(["Split information", "Gain ratio"] if rules.has_ratio else [])]
 
 
-def figures_of(candidate: Candidate, impurity: Impurity) -> list[str]:
+def figures_of(candidate: Candidate, rules: SplitRules) -> list[str]:
     """A candidate's cells under `figure_names`."""
-    values = (candidate.gain, candidate.split_information, candidate.gain_ratio)[: len(figure_names(impurity))]
+    values = (candidate.gain, candidate.split_information, candidate.gain_ratio)[: len(figure_names(rules))]
     return [_figure(value).text if candidate.possible else "" for value in values]
 
 
-def _candidate_table(candidates: Sequence[Candidate], impurity: Impurity) -> list[str]:
-    names = figure_names(impurity)
+def _candidate_table(candidates: Sequence[Candidate], rules: SplitRules) -> list[str]:
+    names = figure_names(rules)
     rows = [["Test", *names, "Verdict"], ["---", *("--:" for _ in names), "---"]]
     for candidate in candidates:
         test = code_span(candidate.name).replace("|", "\\|")
-        rows.append([test, *figures_of(candidate, impurity), candidate.verdict])
+        rows.append([test, *figures_of(candidate, rules), candidate.verdict])
     return [f"| {' | '.join(row)} |" for row in rows]
 
 
 def worked_solution(inspector: Inspector) -> str:
     """Every node of the tree, in reading order."""
-    model, impurity = inspector.model, inspector.rules.impurity
+    model, rules = inspector.model, inspector.rules
     tree, verdicts = model.tree_, model.node_classes()
     lines = ["# Worked solution", "", f"{type(model).__name__} on {show_weight(tree.weight[0])} training rows."]
     if model.threshold is not None:
         lines.append(f"A leaf gives {code_span(model.classes_[1])} if its share is above {model.threshold:.1%}.")
     lines.append(ROUNDING_NOTE)
-    for step, node in enumerate(tree.depth_first, 1):
+    for step, node in enumerate(model.fitted().reading_order, 1):
         report = inspector.report(node)
         counts = zip(model.classes_, tree.counts[node], strict=True)
         tally = ", ".join(f"{show_weight(count)} {code_span(label)}" for label, count in counts if count > 0)
@@ -167,8 +169,8 @@ def worked_solution(inspector: Inspector) -> str:
         if tree.is_leaf[node]:
             lines += ["", f"Leaf: {code_span(model.classes_[verdicts[node]])}."]
         elif report.split:
-            lines += ["", *_candidate_table(report.candidates, impurity), "", "The split:", ""]
-            lines += [f"    {' '.join(line.splitlines())}" for line in worked_split(report.split, impurity)]
+            lines += ["", *_candidate_table(report.candidates, rules), "", "The split:", ""]
+            lines += [f"    {' '.join(line.splitlines())}" for line in worked_split(report.split, rules)]
         for sentence in report.story:
             lines += ["", literal(sentence)]
     return "\n".join(lines) + "\n"

@@ -67,6 +67,12 @@ class Dataset:
         return self.classes[np.bincount(self.train.labels, minlength=len(self.classes)) > 0]
 
     @property
+    def trained_counts(self) -> Array:
+        """The training rows of each of `trained_classes`."""
+        counts = np.bincount(self.train.labels)
+        return counts[counts > 0]
+
+    @property
     def n_others(self) -> int:
         """The fewest training rows that are left when one is left out, with its group."""
         return len(self.train) - (1 if self.groups is None else int(np.bincount(self.groups).max()))

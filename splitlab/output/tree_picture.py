@@ -108,7 +108,7 @@ def to_svg(model: TreeModel, colours: Sequence[str]) -> str:
     np.maximum.at(widths, tree.depth, [max(_width(card.title), _width(card.edge)) + 20 for card in drawn])
     x, y = (10 + (widths + _GAP).cumsum() - widths - _GAP)[tree.depth], np.zeros(len(tree))
     legend_height = 20 * len(colours) + 20
-    y[[node for node in tree.depth_first if tree.is_leaf[node]]] = (
+    y[[node for node in model.fitted().reading_order if tree.is_leaf[node]]] = (
         legend_height + 20 + _ROW * np.arange(model.n_leaves_)
     )
     for level in reversed(tree.levels):

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from engine import KNN, Majority, cross_validate, from_json
 from engine.arrays import Progress
 from engine.estimator import Classifier
+from engine.evaluation.curves import PruningPoint, pruning_curve
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import sample
-from engine.evaluation.validation import CrossValidation, PruningPoint, pruning_curve
+from engine.evaluation.validation import CrossValidation
 from engine.tree.models import Growth, TreeModel
 from splitlab.datasets.dataset import Dataset, Rows, build_dataset
 from splitlab.datasets.preparation import Prepared, prepare
@@ -86,6 +87,15 @@ class Analysis:
     @cached_property
     def threshold(self) -> float | None:
         return threshold_for(self.measure)
+
+    @cached_property
+    def interest(self) -> str | None:
+        """The class of interest, by name: the chosen one, or else the rarer of two."""
+        names = list(map(str, self.dataset.trained_classes))
+        if self.workspace.interest in names:
+            return self.workspace.interest
+        first, *others = self.dataset.trained_counts
+        return None if len(names) != 2 else names[0 if first < others[0] else 1]
 
     @property
     def setup(self) -> TreeSetup:

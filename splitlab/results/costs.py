@@ -1,9 +1,11 @@
 """From the costs of mistakes to the measure that compares models, and to their decision threshold."""
 
+import numpy as np
+
 from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import cost_threshold
 from splitlab.datasets.dataset import Dataset
-from splitlab.state.workspace import Workspace
+from splitlab.state.workspace import Workspace, with_entry, with_value
 
 
 def mean_cost(workspace: Workspace, dataset: Dataset) -> Measure:
@@ -21,3 +23,17 @@ def measure_for(workspace: Workspace, dataset: Dataset) -> Measure:
 
 def threshold_for(measure: Measure) -> float | None:
     return cost_threshold(*(cost for _, cost in measure.costs)) if measure.costs else None
+
+
+def cost_weights(dataset: Dataset, threshold: float) -> dict[str, float]:
+    """The costs behind `threshold` as class weights, scaled so that the rows together weigh what they did."""
+    counts, costs = dataset.trained_counts, np.array([threshold, 1 - threshold]).clip(1e-12)
+    weights = costs * counts.sum() / (costs @ counts)
+    return dict(zip(map(str, dataset.trained_classes), weights.tolist(), strict=True))
+
+
+def with_cost(workspace: Workspace, label: str, cost: float) -> Workspace:
+    """A first cost shapes the trees. A saved workspace whose costs only set the threshold keeps its trees."""
+    if not workspace.costs:
+        workspace = with_value(workspace, "tree.follows_costs", True)
+    return with_value(workspace, "costs", with_entry(workspace.costs, label, cost))

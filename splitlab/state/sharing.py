@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import zipfile
 import zlib
 
@@ -15,7 +16,11 @@ from splitlab.state.old_labels import with_keys
 from splitlab.state.workspace import Files, Workspace, digest_of
 
 PARAMETER = "w"
-VERSION = 1
+VERSION = 2
+_SINCE_FORMAT_2 = re.compile(
+    rb'"(max_leaves|cart_criterion|cart_min_leaf|ccp_alpha|class_weight|follows_costs|orders|interest)":'
+    rb'|"(among|group)":\[|"algorithm":"(CART|Compact)"'
+)
 _MANIFEST = "splitlab-project.json"
 _MOST_SETTINGS_BYTES = 1 << 20
 _MOST_TAB_BYTES = 1 << 20
@@ -39,6 +44,11 @@ def _check_version(version: int, what: str) -> None:
         raise Problem(f"This {what} was made by a newer Splitlab (format {version}). Upgrade Splitlab to open it.")
 
 
+def _least_version(workspace: Workspace) -> int:
+    """Defaults are left out of a file, so one that uses nothing new stays format 1, which every release opens."""
+    return 2 if _SINCE_FORMAT_2.search(msgspec.json.encode(workspace)) else 1
+
+
 def _by_digest(contents: list[bytes]) -> dict[str, bytes]:
     return {digest_of(content): content for content in contents}
 
@@ -47,7 +57,7 @@ def to_token(workspace: Workspace, files: Files | None = None) -> str:
     """The value of a link's one parameter. Uploads go in only if `files` is given."""
     contents = tuple(files[str(source.digest)].decode("latin-1") for source in workspace.uploads) if files else ()
     packed = zlib.compress(msgspec.json.encode(_Saved(workspace, contents)), 9)
-    return f"{VERSION}.{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
+    return f"{_least_version(workspace)}.{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
 
 
 def token_with_files(workspace: Workspace, files: Files, limits: Limits) -> str | None:
@@ -67,7 +77,7 @@ def from_token(token: str, most_characters: int) -> tuple[Workspace, dict[str, b
     try:
         unpacker = zlib.decompressobj()
         text = unpacker.decompress(base64.urlsafe_b64decode(body + "=="), _MOST_SETTINGS_BYTES)
-        if version != str(VERSION) or not unpacker.eof:
+        if version not in map(str, range(1, VERSION + 1)) or not unpacker.eof:
             raise ValueError
         saved = msgspec.json.decode(text, type=_Saved)
         return with_keys(saved.workspace), _by_digest([content.encode("latin-1") for content in saved.files])
@@ -91,7 +101,8 @@ def to_project(workspace: Workspace, files: Files) -> bytes:
     output = io.BytesIO()
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(
-            _MANIFEST, msgspec.json.format(msgspec.json.encode({"version": VERSION, "workspace": workspace}))
+            _MANIFEST,
+            msgspec.json.format(msgspec.json.encode({"version": _least_version(workspace), "workspace": workspace})),
         )
         for digest in {str(source.digest) for source in workspace.uploads}:
             archive.writestr(f"files/{digest}", files[digest])

@@ -13,6 +13,7 @@ from msgspec import Meta, inspect
 from msgspec.structs import replace
 
 from engine.cuts import MAX_CUTS
+from engine.tree.compact import MOST_LEAVES
 from engine.tree.paths import Edit, Path
 from splitlab.reading.cells import Frozen, ReadOptions
 
@@ -93,6 +94,8 @@ class DataSettings(Frozen, frozen=True):
     target: str | None = None
     roles: tuple[tuple[str, Role], ...] = ()
     split: Split = Split()
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """By column, its categories from lowest to highest."""
 
 
 class CutSettings(Frozen, frozen=True):
@@ -104,7 +107,7 @@ class CutSettings(Frozen, frozen=True):
 
 
 class TreeSettings(Frozen, frozen=True):
-    algorithm: Literal["C4.5", "ID3"] = "C4.5"
+    algorithm: Literal["C4.5", "ID3", "CART", "Compact"] = "C4.5"
     max_depth: Annotated[int, Meta(ge=0, le=10_000)] | None = None
     edits: tuple[Edit, ...] = ()
     c45_on_cuts: bool = False
@@ -116,6 +119,13 @@ class TreeSettings(Frozen, frozen=True):
     criterion: Literal["gain", "gain_ratio", "gini"] = "gain"
     min_gain: Annotated[float, Meta(ge=0, le=10)] = 0.0
     merge: bool = True
+    max_leaves: Annotated[int, Meta(ge=1, le=MOST_LEAVES)] | None = 8
+    cart_criterion: Literal["gini", "entropy"] = "gini"
+    cart_min_leaf: Annotated[int, Meta(ge=1, le=10**6)] = 1
+    ccp_alpha: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    class_weight: Literal["none", "balanced"] = "none"
+    follows_costs: bool = False
+    """Whether costs shape the tree, and not only its threshold. Setting a first cost turns it on."""
 
     @property
     def on_cuts(self) -> bool:
@@ -169,6 +179,8 @@ class Workspace(Frozen, frozen=True):
     pins: Annotated[tuple[Setup, ...], Meta(max_length=MOST_PINS)] = ()
     model_file: Source | None = None
     view: View = View()
+    interest: str | None = None
+    """The class that rates and thresholds speak of. By default, the rarer of two."""
 
     @property
     def uploads(self) -> list[Source]:

@@ -8,10 +8,11 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_pre
 from engine import C45, ID3, KNN, Majority, cross_validate
 from engine.estimator import Training
 from engine.evaluation.columns import giveaways, looks_like_quantity
+from engine.evaluation.curves import pruning_curve
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import cost_threshold, evaluate
 from engine.evaluation.splits import hold_out, stratified_folds
-from engine.evaluation.validation import corrected_t_test, pruning_curve
+from engine.evaluation.validation import corrected_t_test
 from tests.tables import random_table, sample
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine import C45, ID3, Condition, Edit, from_json
-from engine.impurity import ENTROPY, information_gain
+from engine.impurity import information_gain
 from engine.tree.explanation import alternatives, journey
 from engine.tree.inspection import Inspector
 from engine.tree.paths import follow, rule_of
@@ -26,7 +26,7 @@ def test_the_weather_root():
         ("windy", 0.048, 0.049, "below average gain (0.119)"),
         ("temperature", 0.029, 0.019, "below average gain (0.119)"),
     ]
-    lines = worked_split(report.split, ENTROPY)
+    lines = worked_split(report.split, C45().rules())
     assert "  -5/14 log2(5/14) - 9/14 log2(9/14) = 0.940" in lines
     assert lines[-1] == "  0.247 / 1.577 ≈ 0.156"
 

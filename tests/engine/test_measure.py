@@ -3,9 +3,10 @@ import pytest
 from sklearn.metrics import accuracy_score
 
 from engine import C45, ID3, KNN, cross_validate
+from engine.evaluation.curves import pruning_curve
 from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import evaluate
-from engine.evaluation.validation import corrected_t_test, pruning_curve
+from engine.evaluation.validation import corrected_t_test
 from tests.tables import random_table, sample
 
 COSTS = Measure((("c0", 1.0), ("c1", 9.0)))

@@ -41,7 +41,7 @@ def test_reformatting_is_not_editing(model):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=2), "newer Splitlab"),
+        (lambda d: d.update(version=3), "newer Splitlab"),
         (lambda d: d.pop("format"), "not a Splitlab model"),
         (lambda d: d.pop("classes"), "lacks 'classes'"),
         (lambda d: d["nodes"][0].update(children=[0, 1]), "cycle"),

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from engine import C45, ID3, Edit
-from engine.impurity import ENTROPY
 from engine.tree.worked_solution import worked_solution, worked_split
 from tests.engine.test_inspection import inspect
 from tests.tables import random_table, sample
@@ -54,7 +53,7 @@ def test_every_line_survives_a_calculator(model, seed, n_rows, missing):
 
 
 def test_a_rounded_line_says_so_and_keeps_the_textbooks_result():
-    lines = worked_split(inspect(ID3(), *sample("weather")).report(0).split, ENTROPY)
+    lines = worked_split(inspect(ID3(), *sample("weather")).report(0).split, ID3().rules())
     assert "  0.940 - 0.694 ≈ 0.247" in lines
     assert "  4/14 × 0.000 + 5/14 × 0.971 + 5/14 × 0.971 = 0.694" in lines
 

@@ -29,7 +29,9 @@ def test_each_setting_reaches_the_model_and_its_description(kind):
     for setting in kind.settings:
         state = Session()
         before = kind.contenders(state.workspace, state.analysis().dataset)[0].setup
-        assert value_at(state.workspace, setting.path) == kind.estimator().get_params()[setting.option]
+        # The dashboard opens CART on a size that can be read.
+        default = 8 if setting.option == "max_leaves" else kind.estimator().get_params()[setting.option]
+        assert value_at(state.workspace, setting.path) == ("none" if default is None and setting.choices else default)
         state.set(setting.path, other_value(setting))
         setup = kind.contenders(state.workspace, state.analysis().dataset)[0].setup
         model = state.analysis().fitted(setup)

@@ -193,7 +193,7 @@ def test_bad_input_leaves_the_workspace_and_undo_goes_back():
     [
         ("1.abc", "damaged"),
         (to_token(Workspace())[:-3], "damaged"),
-        ("2.abc", "newer"),
+        ("3.abc", "newer"),
         ("1." + "A" * 9000, "longer"),
         ("色", "damaged"),
         (to_token(Workspace(folds=10**6)), "damaged"),

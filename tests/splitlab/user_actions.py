@@ -24,7 +24,7 @@ SETTINGS = {
     "data.split.seed": [1, 2],
     "cuts.criterion": ["gini", "entropy"],
     "cuts.count": [1, 3],
-    "tree.algorithm": ["C4.5", "ID3"],
+    "tree.algorithm": ["C4.5", "ID3", "CART", "Compact"],
     "tree.max_depth": [None, 0, 2],
     "tree.c45_on_cuts": [False, True],
     "tree.confidence": [0.001, 0.5],
@@ -35,6 +35,13 @@ SETTINGS = {
     "tree.criterion": ["gain", "gain_ratio", "gini"],
     "tree.min_gain": [0.0, 0.1],
     "tree.merge": [False, True],
+    "tree.max_leaves": [None, 1, 5, 32],
+    "tree.cart_criterion": ["gini", "entropy"],
+    "tree.cart_min_leaf": [1, 6],
+    "tree.ccp_alpha": [0.0, 0.02],
+    "tree.class_weight": ["none", "balanced"],
+    "tree.follows_costs": [False, True],
+    "interest": [None, "c0", "c1"],
     "knn.k": [1, 4, 50],
     "knn.metric": ["euclidean", "manhattan", "chebyshev", "cosine"],
     "knn.scale": ["minmax", "standard", "none"],
@@ -164,7 +171,7 @@ def place_cuts(user):
 def steer(user):
     tree = user.analysis.tree()
     path, column = tree.path_to(user.rng.randrange(tree.n_nodes_)), user.pick(tree.columns_)
-    forced = Edit(path, column.name, 0.5 if column.has_thresholds else None)
+    forced = Edit(path, column.name, 0.5 if column.has_thresholds and not column.categories else None)
     user.change(lambda analysis: with_edit(analysis.workspace, user.pick([forced, forced, Edit(path)])))
 
 

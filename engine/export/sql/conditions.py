@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from engine.encoding import Column, to_moment
 from engine.export.sql.dialects import Dialect
+from engine.tree.node_tests import ANY_VALUE
 from engine.tree.paths import Condition
 
 
@@ -31,4 +32,4 @@ class Value:
 
     def _point(self, at: float) -> str:
         number = self.dialect.literal(float(at))
-        return f"{number} /* {to_moment(at)} */" if self.column.kind == "date" else number
+        return f"{number} /* {to_moment(at)} */" if self.column.kind == "date" and at != ANY_VALUE else number

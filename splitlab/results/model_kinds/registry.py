@@ -1,14 +1,15 @@
 """Every kind of model. A new one needs an entry in `KINDS`, and its fields in the workspace."""
 
-from engine import C45, ID3, KNN
+from engine import C45, CART, ID3, KNN, CompactTree
 from engine.estimator import Classifier
 from engine.evaluation.measure import Measure
 from engine.knn.space import METRICS
 from engine.tree.models import TreeModel
 from splitlab.datasets.dataset import Dataset
+from splitlab.problems import counted
 from splitlab.results.model_kinds.kind import Contender, ModelKind, Setting
 from splitlab.results.model_kinds.neighbours import NeighboursKind
-from splitlab.results.model_kinds.trees import MAX_DEPTH, TreeKind
+from splitlab.results.model_kinds.trees import CLASS_WEIGHT, MAX_DEPTH, MAX_LEAVES, TreeKind
 from splitlab.state.workspace import KnnSettings, KnnSetup, Setup, TreeSettings, Workspace
 
 SCALE_NAMES = {"minmax": "Min-max", "standard": "Standard", "none": "None"}
@@ -23,8 +24,19 @@ def _id3_summary(tree: TreeSettings) -> list[str]:
 
 
 def _c45_summary(tree: TreeSettings) -> list[str]:
-    parts = [f"confidence {tree.confidence:g}" if tree.prune else "unpruned", f"{tree.min_leaf} per leaf"]
+    parts = [f"confidence {tree.confidence:g}" if tree.prune else "unpruned", f"{tree.min_leaf} rows in two branches"]
     return [*parts, "no raising"] if tree.prune and not tree.subtree_raising else parts
+
+
+def _budget(tree: TreeSettings) -> list[str]:
+    return [f"up to {counted(tree.max_leaves, 'leaf', 'leaves')}"] if tree.max_leaves else []
+
+
+def _cart_summary(tree: TreeSettings) -> list[str]:
+    parts = [tree.cart_criterion.capitalize(), *_budget(tree)]
+    if tree.cart_min_leaf > 1:
+        parts.append(f"{tree.cart_min_leaf} per leaf")
+    return [*parts, f"alpha {tree.ccp_alpha:g}"] if tree.ccp_alpha else parts
 
 
 def _knn_summary(knn: KnnSettings) -> list[str]:
@@ -44,6 +56,7 @@ KINDS: tuple[ModelKind, ...] = (
             Setting("tree.merge", "Merge branches that all give one class"),
             Setting("tree.min_gain", "Gain that a split must exceed", "the gain that a split must exceed", step=0.01),
             MAX_DEPTH,
+            CLASS_WEIGHT,
         ),
     ),
     TreeKind(
@@ -64,9 +77,33 @@ KINDS: tuple[ModelKind, ...] = (
                 needs="tree.prune",
             ),
             Setting("tree.subtree_raising", "Subtree raising", needs="tree.prune"),
-            Setting("tree.min_leaf", "Fewest rows per leaf", "the rows that two branches must have"),
+            Setting("tree.min_leaf", "Rows that two branches must have", "the rows that two branches must have"),
             MAX_DEPTH,
+            CLASS_WEIGHT,
         ),
+    ),
+    TreeKind(
+        key="cart",
+        name="CART",
+        estimator=CART,
+        summary=_cart_summary,
+        settings=(
+            MAX_LEAVES,
+            Setting(
+                "tree.cart_criterion",
+                "Impurity",
+                "what ranks the splits",
+                {"gini": "Gini", "entropy": "Entropy"},
+                argument="criterion",
+            ),
+            Setting("tree.cart_min_leaf", "Fewest rows per leaf", "the fewest rows in a leaf", argument="min_leaf"),
+            Setting("tree.ccp_alpha", "Price of a leaf (cost-complexity alpha)", "higher prunes harder", step=0.001),
+            MAX_DEPTH,
+            CLASS_WEIGHT,
+        ),
+    ),
+    TreeKind(
+        key="compact", name="Compact", estimator=CompactTree, summary=_budget, settings=(MAX_LEAVES, CLASS_WEIGHT)
     ),
     NeighboursKind(
         key="knn",

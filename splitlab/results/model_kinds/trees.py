@@ -5,17 +5,25 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, Literal
 
+import numpy as np
 from msgspec.structs import replace
 
+from engine import CompactTree
 from engine.estimator import Classifier
+from engine.tree.lookahead import SIZES
 from engine.tree.models import Growth, LevelProgress, TreeModel
 from splitlab.datasets.dataset import Dataset, Rows
 from splitlab.limits import dashboard_limits
 from splitlab.problems import counted
+from splitlab.results.costs import cost_weights
 from splitlab.results.model_kinds.kind import Bench, Contender, ModelKind, Setting
 from splitlab.state.workspace import CUT_SWITCHES, CutSettings, Setup, TreeSettings, TreeSetup, Workspace
 
 MAX_DEPTH = Setting("tree.max_depth", "Greatest depth", "the most tests on a path")
+MAX_LEAVES = Setting("tree.max_leaves", "Leaves", "the most leaves")
+CLASS_WEIGHT = Setting(
+    "tree.class_weight", "Classes count", "how much each class counts", {"none": "By their rows", "balanced": "Equally"}
+)
 _CUT_COUNT = Setting("cuts.count", "Cuts", "Gini cuts for each numeric column", argument="cuts")
 
 
@@ -52,6 +60,10 @@ class TreeKind(ModelKind):
     has_pruning_curve: bool = False
 
     @property
+    def has_slider(self) -> bool:
+        return MAX_LEAVES in self.settings
+
+    @property
     def cuts_switch(self) -> str | None:
         """The field that puts it on the tuned cuts, if it can use them."""
         return CUT_SWITCHES.get(self.name)
@@ -77,24 +89,33 @@ class TreeKind(ModelKind):
     def options(self, setup: TreeSetup, dataset: Dataset) -> dict[str, Any]:
         options = super().options(setup, dataset)
         options |= {"edits": setup.tree.edits, "max_cells": dashboard_limits().tree_cells}
+        if self.estimator is CompactTree:
+            options["max_leaves"] = options["max_leaves"] or SIZES
         if self.cuts_switch:
             own, count = dict(setup.cuts.columns), setup.cuts.count
             cuts = {name: own.get(name, count) for name in dataset.numeric} if own else count
             options |= {"cuts": cuts if setup.tree.on_cuts else None, "cut_criterion": setup.cuts.criterion}
         return options
 
+    def build(self, setup: TreeSetup, dataset: Dataset, threshold: float | None) -> TreeModel:
+        model = super().build(setup, dataset, threshold)
+        if threshold is not None and setup.tree.follows_costs:
+            model.set_params(class_weight=cost_weights(dataset, threshold))
+        return model
+
     def for_folds(self, setup: TreeSetup, bench: Bench, n_rows: int) -> Classifier:
         return self.fitted(setup, bench).pinned() if setup.tree.edits else super().for_folds(setup, bench, n_rows)
 
     def fit(self, model: TreeModel, rows: Rows, progress: LevelProgress | None = None) -> TreeModel:
-        return model.fit(rows.X, rows.y, progress)
+        return model.fit(rows.X, rows.y, progress=progress)
 
     def growth(self, setup: TreeSetup, bench: Bench) -> Growth:
-        """Keyed on the rules of growing alone, so pruning and edits never regrow the tree."""
-        model, train = self.build(setup, bench.dataset, None), bench.dataset.train
-        return bench.cached(
-            ("growth", model.rules(), setup.tree.on_cuts, setup.cuts), lambda: model.grow(train.X, train.y)
-        )
+        """Keyed on the rules of growing alone, so pruning, edits and the slider never regrow the tree."""
+        model, train = self.build(setup, bench.dataset, bench.threshold), bench.dataset.train
+        if self.has_slider and (setup.tree.max_leaves or np.inf) < SIZES:
+            model.set_params(max_leaves=SIZES)
+        key = "growth", model.rules(), repr(model.class_weight), setup.tree.on_cuts, setup.cuts
+        return bench.cached(key, lambda: model.grow(train.X, train.y))
 
     def fitted(self, setup: TreeSetup, bench: Bench) -> TreeModel:
         return bench.cached(
@@ -108,6 +129,8 @@ class TreeKind(ModelKind):
             parts.append("tuned cuts" if cuts.columns else counted(cuts.count, f"{cuts.criterion.capitalize()} cut"))
         if MAX_DEPTH in self.settings and tree.max_depth is not None:
             parts.append(f"depth up to {tree.max_depth}")
+        if tree.class_weight == "balanced":
+            parts.append("classes weighed equally")
         if tree.edits:
             parts.append(counted(len(tree.edits), "edit"))
         return ", ".join(parts)

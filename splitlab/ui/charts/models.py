@@ -6,9 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from engine.arrays import Array
+from engine.evaluation.curves import PruningPoint
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores
-from engine.evaluation.validation import PruningPoint
 from splitlab.output.palette import ACCENT, NEUTRAL, colour
 from splitlab.results.profile import Profile
 from splitlab.results.regions import Regions

@@ -12,9 +12,9 @@ from splitlab.output import markup
 from splitlab.output.summaries import class_rows, disagreements, verdict
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
-from splitlab.results.costs import mean_cost
+from splitlab.results.costs import mean_cost, with_cost
 from splitlab.results.model_kinds.registry import contenders, describe, is_hand_tuned, kind_of
-from splitlab.state.workspace import MOST_PINS, Setup, with_entry
+from splitlab.state.workspace import MOST_PINS, Setup
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts
 from splitlab.ui.session import session
@@ -189,7 +189,7 @@ def costs(comparison: Comparison) -> None:
     (first, second), priced = analysis.dataset.trained_classes, mean_cost(analysis.workspace, analysis.dataset)
 
     def set_cost(label: str, cost: float) -> None:
-        session().set("costs", with_entry(session().workspace.costs, label, cost))
+        session().update(lambda workspace: with_cost(workspace, label, cost))
 
     left, right = st.columns(2, gap="medium")
     with left:

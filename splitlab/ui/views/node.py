@@ -62,14 +62,14 @@ def summary(model: TreeModel, node: int, analysis: Analysis | None) -> None:
 
 def reasons(analysis: Analysis, node: int) -> None:
     report = report_on(analysis, node)
-    impurity = analysis.tree().rules().impurity
+    rules = analysis.tree().rules()
     for sentence in report.story:
         widgets.remark(sentence)
     if analysis.tree().rules().is_pure(analysis.tree().tree_.counts[node]) and report.split is None:
         return
     shown = report.candidates[:_SHOWN_CANDIDATES]
-    rows = [[c.name, *figures_of(c, impurity)] for c in shown]
-    header = ["Candidate", *(_SHORT_NAMES.get(name, name) for name in figure_names(impurity))]
+    rows = [[c.name, *figures_of(c, rules)] for c in shown]
+    header = ["Candidate", *(_SHORT_NAMES.get(name, name) for name in figure_names(rules))]
     widgets.table(header, rows, strong=[0] if report.split else [], remarks=[c.verdict for c in shown])
     if len(report.candidates) > len(rows):
         st.caption(
@@ -85,7 +85,7 @@ def working(analysis: Analysis, node: int) -> None:
         return
     if analysis.tree().tree_.is_leaf[node]:
         st.caption("The split that was removed here:")
-    lines = "\n".join(worked_split(split, analysis.tree().rules().impurity))
+    lines = "\n".join(worked_split(split, analysis.tree().rules()))
     st.html(f'<pre class="splitlab-working">{markup.escape(lines)}</pre>')
     st.caption(ROUNDING_NOTE)
 

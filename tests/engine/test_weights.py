@@ -1,0 +1,83 @@
+import json
+
+import numpy as np
+import pytest
+
+from engine import C45, CART, ID3, CompactTree, Edit, best_cuts, from_json
+from engine.tree.explanation import journey
+from tests.tables import random_table
+
+MODELS = [
+    CompactTree(),
+    C45(),
+    C45(cuts=2),
+    ID3(),
+    CART(),
+    CART(min_leaf=6, ccp_alpha=0.005),
+    C45(edits=[Edit((), "tied", 2.0)]),
+]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+@pytest.mark.parametrize("seed", range(4))
+def test_whole_weights_are_repeated_rows(model, seed):
+    X, y = random_table(seed, 200)
+    weights = np.random.default_rng(seed).integers(0, 4, 200)
+    rows = np.arange(200).repeat(weights)
+    weighted, repeated = model.clone().fit(X, y, weights), model.clone().fit(X.iloc[rows], y.iloc[rows])
+    assert weighted.to_rules() == repeated.to_rules()
+    np.testing.assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X), atol=1e-9)
+    assert (
+        best_cuts(X.smooth, y, 3, sample_weight=weights).points
+        == best_cuts(X.smooth.iloc[rows], y.iloc[rows], 3).points
+    )
+
+
+def test_weights_survive_the_merging_of_repeats(monkeypatch):
+    X, y = random_table(0, 50)
+    rows, weights = np.arange(1000) % 50, np.random.default_rng(0).integers(1, 4, 1000)
+    apart = C45().fit(X.iloc[rows], y.iloc[rows], weights).to_text()
+    monkeypatch.setattr("engine.tree.ranking._LEAST_ROWS_TO_MERGE", 0)
+    growth = C45().grow(X.iloc[rows], y.iloc[rows], weights)
+    assert (len(growth.examples.merged), C45().finish(growth).to_text()) == (50, apart)
+
+
+@pytest.mark.parametrize("model", [C45(), ID3(), CART(max_leaves=8)], ids=repr)
+def test_a_class_weight_shapes_the_tree_but_nodes_keep_real_rows(model):
+    X, y = random_table(0, 400)
+    costly, heavy = model.clone(class_weight={"c1": 5}).fit(X, y), model.clone().fit(X, y, np.where(y == "c1", 5, 1))
+    assert costly.predict(X).tolist() == heavy.predict(X).tolist() != model.clone().fit(X, y).predict(X).tolist()
+    np.testing.assert_allclose(costly.tree_.counts * [1, 5], heavy.tree_.counts)
+    saved = from_json(costly.to_json())
+    exec(saved.to_python(), module := {})
+    assert list(map(module["predict"], X.to_dict("records"))) == saved.predict(X).tolist() == heavy.predict(X).tolist()
+    # The threshold of the same costs is not applied on top.
+    assert costly.clone(threshold=1 / 6).fit(X, y).predict(X).tolist() == costly.predict(X).tolist()
+
+
+def test_only_a_file_with_weights_needs_the_new_format():
+    X, y = random_table(1)
+    assert [json.loads(C45(class_weight=w).fit(X, y).to_json())["version"] for w in (None, "balanced")] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("options", "weights", "message"),
+    [
+        ({}, [1, 2], "one number for each"),
+        ({}, [1, -1, 1], "not negative"),
+        ({}, [0, 0, 0], "non-zero"),
+        ({"class_weight": "even"}, None, "balanced"),
+        ({"class_weight": {"a": 0}}, None, "positive"),
+        ({"class_weight": {"A": 2}}, None, "the classes are"),
+    ],
+)
+def test_bad_weights(options, weights, message):
+    with pytest.raises(ValueError, match=message):
+        CART(**options).fit([[1], [2], [3]], list("aab"), weights)
+
+
+def test_apply_gives_the_leaf_with_most_of_a_row():
+    X, y = random_table(1)
+    model = C45().fit(X, y)
+    leaves = model.apply(X)
+    assert leaves.tolist() == [next(iter(journey(model, X.iloc[[i]]).leaves)) for i in range(len(X))]
