@@ -7,12 +7,12 @@ from splitlab.results.model_kinds.registry import TREE_KINDS, kind_of_model, tre
 from splitlab.state.workspace import MODEL_FILE
 from splitlab.ui import widgets
 from splitlab.ui.session import session
-from splitlab.ui.views import node, scores, tree, tree_scores
+from splitlab.ui.views import node, scores, tree, tree_controls, tree_scores
 from splitlab.ui.views.frame import page
 from splitlab.ui.views.predict import model_opener
 from splitlab.ui.widgets import Tab
 
-PANEL_HEIGHT = 500
+PANEL_HEIGHT, SLIDER_HEIGHT = 500, 146
 
 
 def export_tab(analysis: Analysis, model: TreeModel) -> Tab:
@@ -41,7 +41,7 @@ def show_loaded(analysis: Analysis, model: TreeModel, name: str) -> None:
 
 def show_own(analysis: Analysis) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        tree.controls(analysis)
+        tree_controls.controls(analysis)
         st.space("stretch")
         model_opener()
         with st.spinner("Growing the tree…"):
@@ -50,11 +50,15 @@ def show_own(analysis: Analysis) -> None:
     selected = model.node_at(analysis.workspace.view.node)
     figures = st.empty()
     tree_scores.figures(analysis, figures, validated=False)
-    picture, panel = st.columns([3, 2])
+    kind, notice = TREE_KINDS[analysis.setup.model_name], st.container()
+    # What takes longest is filled in last. Its place is kept, so that the tree does not jump.
+    advice = notice.container(key="advice") if tree_controls.has_advice(analysis) else None
+    picture, panel = st.columns([13, 7] if kind.has_slider else [3, 2])
     with picture:
         tree.drawing(analysis, model, selected)
-    with panel, st.container(height=PANEL_HEIGHT):
-        if model.n_nodes_ == 1:
+    slider = panel.container(height=SLIDER_HEIGHT, border=False) if kind.has_slider else None
+    with panel, st.container(height=PANEL_HEIGHT - SLIDER_HEIGHT - 10 if slider else PANEL_HEIGHT):
+        if model.n_nodes_ == 1 and not advice:
             widgets.say(" ".join(["The tree is a single leaf.", *node.report_on(analysis, 0).story]), st.warning)
         node.summary(model, selected, analysis)
         parts = [
@@ -76,12 +80,18 @@ def show_own(analysis: Analysis) -> None:
         )
 
     views = [Tab("confusion", "Confusion matrix", confusion), Tab("growth", "Growth", lambda: tree.growth(analysis))]
-    if TREE_KINDS[analysis.setup.model_name].has_pruning_curve:
+    if kind.has_pruning_curve:
         views.append(Tab("pruning", "Pruning", lambda: tree_scores.pruning(analysis)))
     widgets.tabs("tree tab", [*views, importance_tab(model), export_tab(analysis, model)])
     if len(analysis.dataset.test):
         st.caption(f"Validation score: {analysis.quick_method()}")
     tree_scores.figures(analysis, figures, validated=True)
+    if slider:
+        with slider:
+            tree_controls.slider(analysis)
+    if advice:
+        with advice:
+            tree_controls.advice(analysis)
 
 
 with page("tree", "Grow, read and steer a tree") as analysis:

@@ -7,8 +7,9 @@ from engine.evaluation.metrics import Scores
 from engine.tree.models import TreeModel
 from splitlab.datasets.dataset import Rows
 from splitlab.output import markup
+from splitlab.output.headline import baseline_text
 from splitlab.output.palette import class_colours
-from splitlab.output.summaries import class_rows, edit_text, model_facts
+from splitlab.output.summaries import class_rows, decision_rule, edit_text, model_facts
 from splitlab.output.tree_picture import to_svg
 from splitlab.reading.typed_values import show_points
 from splitlab.results.analysis import Analysis
@@ -75,7 +76,7 @@ def _tree(analysis: Analysis) -> str:
     tree = analysis.tree()
     facts = [f"Settings: {describe(analysis.setup)}. It has {tree.n_leaves_:,} leaves and depth {tree.depth_}."]
     if analysis.threshold is not None:
-        facts.append(f"It predicts {tree.classes_[1]} above a probability of {analysis.threshold:.3f}.")
+        facts.append(f"Decision threshold: {decision_rule(tree.classes_, analysis.threshold, analysis.interest)}.")
     if is_hand_tuned(analysis.setup) and not len(analysis.dataset.test):
         facts.append("The parts placed by hand saw every row, so its score may be optimistic.")
     return _paragraphs(*facts) + _drawn(tree, analysis)
@@ -87,6 +88,7 @@ def _scores(profile: Profile, scores: Scores, rows: Rows, without_test_rows: str
     facts = [
         f"Accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) on {len(rows):,} rows, {method}.",
         f"Balanced accuracy {scores.balanced_accuracy:.1%}; kappa {scores.kappa:.3f}.",
+        f"For comparison: {baseline_text(profile.analysis, scores)}.",
     ]
     measure = profile.analysis.measure
     if measure.costs:

@@ -33,8 +33,13 @@ def edit_text(model: TreeModel, edit: Edit) -> str:
     return f"By hand: {action} {place}."
 
 
-def decision_rule(classes: np.ndarray, threshold: float) -> str:
-    return f"{classes[1]} above {threshold:.3f}"
+def decision_rule(classes: np.ndarray, threshold: float, interest: str | None = None) -> str:
+    """In terms of the class of interest."""
+    return (
+        f"{classes[0]} from {1 - threshold:.3f}"
+        if interest == str(classes[0])
+        else f"{classes[1]} above {threshold:.3f}"
+    )
 
 
 def model_facts(name: str, model: Classifier) -> dict[str, str]:

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from engine import KNN, Majority, cross_validate, from_json
 from engine.arrays import Progress
 from engine.estimator import Classifier
-from engine.evaluation.curves import PruningPoint, pruning_curve
+from engine.evaluation.curves import FoldTrees, PruningPoint, pruning_curve
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import sample
-from engine.evaluation.validation import CrossValidation
+from engine.evaluation.validation import CrossValidation, Folds
+from engine.tree.lookahead import SIZES
 from engine.tree.models import Growth, TreeModel
 from splitlab.datasets.dataset import Dataset, Rows, build_dataset
 from splitlab.datasets.preparation import Prepared, prepare
@@ -133,7 +134,7 @@ class Analysis:
         """The tree on the test rows or, without any, cross-validated: (the scores, the rows that they are for)."""
         test = self.dataset.test
         if not len(test):
-            return self.validate(self.setup, self.workspace.folds), self.dataset.train
+            return self.tree_validation(self.setup), self.dataset.train
         key = "tree scores", self.setup, self.threshold
         return self.cached(key, lambda: evaluate(self.tree(), test.X, test.y, self.dataset.classes)), test
 
@@ -175,6 +176,32 @@ class Analysis:
         if setup is None:
             return Majority(threshold=self.threshold)
         return kind_of(setup).for_folds(setup, self, n_rows)
+
+    @property
+    def _tree_folds(self) -> tuple[int, int | None]:
+        """(folds, how many are tried). Without test rows, this score is the one reported, so it uses them all."""
+        return (self.workspace.folds, None) if self.is_small or not len(self.dataset.test) else (QUICK_FOLDS, 1)
+
+    def sized_trees(self, setup: TreeSetup, progress: Progress | None = None) -> tuple[Hashable, FoldTrees]:
+        """(what identifies them, each fold's tree at every size that the slider has)"""
+        largest = replace(setup, tree=replace(setup.tree, max_leaves=SIZES, edits=()))
+        model, train = kind_of(setup).build(largest, self.dataset, self.threshold), self.dataset.train
+        folds, tried = self._tree_folds
+        key = "sized trees", model.rules(), model.pruner(), repr(model.class_weight), self.threshold, folds, tried
+
+        def grow() -> FoldTrees:
+            plan = Folds.of(train.X, train.y, self.usable_folds(folds), groups=self.dataset.groups, tried=tried)
+            return FoldTrees.of(model, plan, [{"max_leaves": size} for size in range(1, SIZES + 1)], progress)
+
+        return key, self.cached(key, grow)
+
+    def tree_validation(self, setup: TreeSetup) -> CrossValidation:
+        """The Tree page's validation. A size on the slider is looked up, so moving it searches nothing."""
+        size, (folds, tried) = setup.tree.max_leaves or 0, self._tree_folds
+        if not TREE_KINDS[setup.model_name].has_slider or setup.tree.edits or not 0 < size <= SIZES:
+            return self.validate(setup, folds, tried=tried)
+        key, trees = self.sized_trees(setup)
+        return self.cached((key, size), lambda: trees.validation(size - 1))
 
     def quick_score(self, setup: TreeSetup) -> float:
         """The measure, validated within the training rows."""

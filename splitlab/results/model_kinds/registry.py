@@ -103,7 +103,12 @@ KINDS: tuple[ModelKind, ...] = (
         ),
     ),
     TreeKind(
-        key="compact", name="Compact", estimator=CompactTree, summary=_budget, settings=(MAX_LEAVES, CLASS_WEIGHT)
+        key="compact",
+        name="Compact",
+        estimator=CompactTree,
+        can_be_unlimited=False,
+        summary=_budget,
+        settings=(MAX_LEAVES, CLASS_WEIGHT),
     ),
     NeighboursKind(
         key="knn",

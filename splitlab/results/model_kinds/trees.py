@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 from msgspec.structs import replace
 
-from engine import CompactTree
 from engine.estimator import Classifier
 from engine.tree.lookahead import SIZES
 from engine.tree.models import Growth, LevelProgress, TreeModel
@@ -58,6 +57,7 @@ class TreeKind(ModelKind):
     is_compared_both_ways: bool = False
     """Whether Compare shows it with cuts and without."""
     has_pruning_curve: bool = False
+    can_be_unlimited: bool = True
 
     @property
     def has_slider(self) -> bool:
@@ -89,7 +89,7 @@ class TreeKind(ModelKind):
     def options(self, setup: TreeSetup, dataset: Dataset) -> dict[str, Any]:
         options = super().options(setup, dataset)
         options |= {"edits": setup.tree.edits, "max_cells": dashboard_limits().tree_cells}
-        if self.estimator is CompactTree:
+        if not self.can_be_unlimited:
             options["max_leaves"] = options["max_leaves"] or SIZES
         if self.cuts_switch:
             own, count = dict(setup.cuts.columns), setup.cuts.count

@@ -206,20 +206,15 @@ def costs(comparison: Comparison) -> None:
                 step=1.0,
                 format="%g",
             )
-        st.html(
-            markup.figures(
-                [
-                    (
-                        f"Predict {second} above a probability of",
-                        f"{analysis.threshold or 0.5:.3f}",
-                        "first cost ÷ both costs",
-                    )
-                ]
-            )
-        )
+        threshold = analysis.threshold or 0.5
+        if analysis.interest == str(first):
+            rule = f"Predict {first} from a probability of", f"{1 - threshold:.3f}", "second cost ÷ both costs"
+        else:
+            rule = f"Predict {second} above a probability of", f"{threshold:.3f}", "first cost ÷ both costs"
+        st.html(markup.figures([rule]))
         st.caption(
             "The threshold is part of every model, and holds in every export. While the costs differ, every page"
-            " compares by mean cost."
+            " compares by mean cost, and trees grow on rows weighted by them, unless their Settings say otherwise."
         )
     with right:
         rows = [[name, priced.show(priced.of(result))] for name, result in comparison.results.items()]

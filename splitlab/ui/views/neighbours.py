@@ -13,6 +13,7 @@ from engine.evaluation.metrics import Scores
 from engine.evaluation.splits import sample
 from engine.knn.space import METRICS
 from splitlab.output import markup
+from splitlab.output.headline import score_figures
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import BY_KEY, SCALE_NAMES, setups_in_use
@@ -27,7 +28,6 @@ from splitlab.ui.model_controls import control
 from splitlab.ui.session import session
 from splitlab.ui.views.explanation import explain
 from splitlab.ui.views.explore import class_legend
-from splitlab.ui.views.scores import score_figures
 from splitlab.ui.views.typed_row import explain_typed_row
 
 _LISTED_ROWS = 500
@@ -79,7 +79,13 @@ def accuracy(analysis: Analysis) -> None:
     if scored.part == "test":
         tested = scored.by_k(measure)
         remark = f"accuracy {validation.accuracy_by_k()[k - 1]:.1%}" if measure.costs else ""
-        figures.append(("Leave-one-out on training rows", measure.show(validated[k - 1]), remark))
+        figures.append(
+            (
+                f"Leave-one-out {measure.name} on training rows" if measure.costs else "Leave-one-out on training rows",
+                measure.show(validated[k - 1]),
+                remark,
+            )
+        )
     st.html(markup.figures(figures))
     widgets.chart(charts.by_k(validated, tested, k, measure), key="by k")
     if len(validation.rows()) < len(validation.all_rows):

@@ -16,24 +16,6 @@ from splitlab.ui.components import confusion_matrix
 from splitlab.ui.session import session
 from splitlab.ui.views.explanation import explain
 
-Figure = tuple[str, str, str]
-
-
-def score_figures(analysis: Analysis, scores: Scores, rows: Rows, method: str) -> list[Figure]:
-    """The measure on the test rows or, without any, by `method`."""
-    measure, n_tested = analysis.measure, len(analysis.dataset.test)
-    remark = f"{counted(len(scores.mistakes), 'error')} in {len(rows):,}"
-    if len(rows) < n_tested:
-        remark += " sampled"
-    if measure.costs:
-        remark = f"accuracy {scores.accuracy:.1%}, {remark}"
-    figures = [(f"{'Test' if n_tested else method} {measure.name}", measure.show(measure.of(scores)), remark)]
-    if (fresh := Profile(analysis).fresh_scores(scores, rows)) is not None:
-        n = len(fresh.actual)
-        value = measure.show(measure.of(fresh)) if n else "none"
-        figures.append(("On rows unlike any in training", value, counted(n, "row")))
-    return figures
-
 
 def validation_title(analysis: Analysis) -> str:
     return "Validation cost" if analysis.measure.costs else "Validation score"

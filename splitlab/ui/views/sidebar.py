@@ -29,7 +29,9 @@ def _table_facts(analysis: Analysis) -> dict[str, str]:
         "Split": dataset.split_text,
         "Rows": f"{len(dataset.train):,} training, {len(dataset.test):,} test",
     }
+    if analysis.interest is not None:
+        facts["Class of interest"] = analysis.interest
     if analysis.threshold is not None:
-        facts["Decision threshold"] = decision_rule(dataset.trained_classes, analysis.threshold)
+        facts["Decision threshold"] = decision_rule(dataset.trained_classes, analysis.threshold, analysis.interest)
         facts["Scores compare"] = "mean cost: lower is better"
     return facts

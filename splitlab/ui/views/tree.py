@@ -17,31 +17,12 @@ from splitlab.output.summaries import edit_text
 from splitlab.output.tree_picture import to_dot, to_svg
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
-from splitlab.results.model_kinds.registry import TREE_KINDS
 from splitlab.ui import widgets
 from splitlab.ui.components import tree_viewer
-from splitlab.ui.model_controls import control
 from splitlab.ui.session import session
 
 _PREVIEW_CHARACTERS = 4000
 _MOST_IMPORTANCES = 25
-
-
-def controls(analysis: Analysis) -> None:
-    kind = TREE_KINDS[analysis.setup.model_name]
-    widgets.setting(
-        widgets.switch, "Algorithm", "tree.algorithm", options=sorted(TREE_KINDS), label_visibility="collapsed"
-    )
-    for setting in kind.settings:
-        if setting.is_prominent:
-            control(setting, label_visibility="collapsed")
-    if kind.cuts_switch and analysis.dataset.numeric:
-        purpose = f"Branch on the bins from the Cuts page. Otherwise {kind.without_cuts}."
-        widgets.setting(st.toggle, "On the tuned cuts", f"tree.{kind.cuts_switch}", help=purpose)
-    with st.popover("Settings"):
-        for setting in kind.settings:
-            if not setting.is_prominent:
-                control(setting)
 
 
 def drawing(analysis: Analysis, model: TreeModel, node: int) -> None:

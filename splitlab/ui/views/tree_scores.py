@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from engine.tree.models import TreeModel
 from splitlab.output import markup
+from splitlab.output.headline import Figure, finds_none, score_figures
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import is_hand_tuned
@@ -14,7 +15,7 @@ from splitlab.state.workspace import TreeSetup
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts
 from splitlab.ui.session import session
-from splitlab.ui.views.scores import Figure, score_figures, validation_title
+from splitlab.ui.views.scores import validation_title
 
 
 def size_figure(model: TreeModel) -> Figure:
@@ -23,35 +24,31 @@ def size_figure(model: TreeModel) -> Figure:
 
 def figures(analysis: Analysis, slot: Any, *, validated: bool) -> None:
     """Cross-validation takes longest, so the row is drawn first without it."""
-    row = [size_figure(analysis.tree())]
-    if len(analysis.dataset.test):
-        row += score_figures(analysis, *analysis.tree_scores(), "Cross-validated")
-    row.append(_validation_figure(analysis) if validated else (validation_title(analysis), "…", ""))
+    row, has_test_rows = [size_figure(analysis.tree())], len(analysis.dataset.test) > 0
+    if has_test_rows:
+        scores, rows = analysis.tree_scores()
+        row += score_figures(analysis, scores, rows, "")
+        if not finds_none(analysis, scores):
+            title, value = validation_title(analysis), _validated(analysis, analysis.setup) if validated else "…"
+            row.append((title, value, "; ".join(_caveats(analysis)) if validated else ""))
+    elif validated:
+        (name, value, remark), *others = score_figures(analysis, *analysis.tree_scores(), "Cross-validated")
+        folds = analysis.usable_folds(analysis.workspace.folds)
+        row += [(f"{name}, {folds} folds", value, "; ".join([remark, *_caveats(analysis)])), *others]
+    else:
+        row.append((validation_title(analysis), "…", ""))
     slot.html(markup.figures(row))
 
 
-def _validation_figure(analysis: Analysis) -> Figure:
-    setup, measure, folds, has_test_rows = (
-        analysis.setup,
-        analysis.measure,
-        analysis.workspace.folds,
-        len(analysis.dataset.test) > 0,
-    )
+def _validated(analysis: Analysis, setup: TreeSetup) -> str:
+    return analysis.measure.show(analysis.measure.of(analysis.tree_validation(setup)))
 
-    def score(of: TreeSetup) -> str:
-        return measure.show(analysis.quick_score(of) if has_test_rows else measure.of(analysis.validate(of, folds)))
 
-    remarks = []
+def _caveats(analysis: Analysis) -> list[str]:
+    setup, remarks = analysis.setup, []
     if setup.tree.edits:
-        remarks.append(f"automatic tree {score(replace(setup, tree=replace(setup.tree, edits=())))}")
-    if is_hand_tuned(setup):
-        remarks.append("may be optimistic")
-    title = (
-        validation_title(analysis)
-        if has_test_rows
-        else f"Cross-validated {measure.name}, {analysis.usable_folds(folds)} folds"
-    )
-    return title, score(setup), "; ".join(remarks)
+        remarks.append(f"automatic tree {_validated(analysis, replace(setup, tree=replace(setup.tree, edits=())))}")
+    return [*remarks, "may be optimistic"] if is_hand_tuned(setup) else remarks
 
 
 def pruning(analysis: Analysis) -> None:
