@@ -62,12 +62,12 @@ class Classifier:
         """Probabilities (rows, classes), in the order of `classes_`."""
         return self.judge(X)[1]
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows predicted correctly."""
         predicted, actual = self.predict(X), np.asarray(as_column(y))
         if len(predicted) != len(actual):
             raise ValueError(f"X has {len(predicted):,} rows, but y has {len(actual):,}.")
-        return float(np.mean(predicted == actual))
+        return float(np.average(predicted == actual, weights=row_weights(sample_weight, len(actual))))
 
     def to_json(self) -> str:
         """The whole model as text that `from_json` reads back."""

@@ -11,6 +11,7 @@ from engine.inputs import as_column
 
 ClassWeight = str | Mapping[Any, float] | None
 
+_MOST_ROWS = 1e15
 _MOST_WHOLE_ROWS = 1 << 23
 """Up to this total, whole weights stay integers, which count faster."""
 
@@ -27,6 +28,11 @@ def row_weights(sample_weight: Any, n_rows: int) -> Array | None:
         raise ValueError(f"sample_weight needs one number for each of the {n_rows:,} rows.")
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
         raise ValueError("sample_weight must be finite and not negative, with at least one non-zero weight.")
+    if weights.sum() >= _MOST_ROWS:
+        raise ValueError(f"sample_weight adds up to over {_MOST_ROWS:g} rows. Divide it by a constant.")
+    # Limits such as min_leaf count rows, so shares that add up to 1 must not make the whole table one row.
+    if (mean := weights[weights > 0].mean()) < 1:
+        weights /= mean
     if (weights == 1).all():
         return None
     whole = (weights == np.rint(weights)).all() and weights.sum() < _MOST_WHOLE_ROWS
@@ -56,6 +62,14 @@ def class_weights(option: ClassWeight, classes: Array, totals: Array) -> Array |
             raise ValueError(f"class_weight names {list(option)}, but the classes are {classes.tolist()}.")
         weights = np.array([1.0 if weight is None else weight for weight in given], dtype=float)
     return None if (weights == 1).all() else weights
+
+
+def by_name(option: ClassWeight, classes: Array) -> ClassWeight:
+    """A mapping cut down to these classes, under their names."""
+    if option is None or isinstance(option, str):
+        return option
+    given = {str(label): option.get(label, option.get(str(label))) for label in classes.tolist()}
+    return {name: weight for name, weight in given.items() if weight is not None}
 
 
 def combined_weights(labels: Array, by_row: Array | None, by_class: Array | None) -> Array | None:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import stratified_folds
 from engine.inputs import as_column, as_inputs, encode_labels, take_rows
+from engine.weights import by_name, class_weights
 
 Model = TypeVar("Model", bound=Classifier)
 
@@ -76,8 +77,11 @@ class Folds:
 
 
 def fresh(model: Model, y: Array) -> Model:
-    # A fold can lose a rare class, and a threshold needs both.
-    return model.clone(threshold=None) if model.threshold is not None and (y == y[0]).all() else model.clone()
+    """A copy to fit on the labels `y`. A fold can lose a rare class, which its threshold or weights speak of."""
+    copy = model.clone(threshold=None) if model.threshold is not None and (y == y[0]).all() else model.clone()
+    if isinstance(weights := model.get_params().get("class_weight"), Mapping):
+        copy.set_params(class_weight=by_name(weights, encode_labels(y)[0]))
+    return copy
 
 
 def cross_validate(
@@ -97,6 +101,8 @@ def cross_validate(
     """
     plan, parts, started = Folds.of(X, y, folds, seed, groups, tried), [], time.perf_counter()
     size = 0.0
+    # Against all the classes, since a fold passes over those that it lacks.
+    class_weights(model.get_params().get("class_weight"), plan.classes, np.ones(len(plan.classes)))
     for train, test in plan:
         fitted = fresh(model, train[1]).fit(*train)
         parts.append(evaluate(fitted, *test, plan.classes))

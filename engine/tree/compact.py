@@ -6,13 +6,15 @@ from typing import Any, Self
 
 from engine.encoding import Recipe
 from engine.estimator import check_number
-from engine.impurity import GINI
 from engine.tree.binary_rules import CartRules
-from engine.tree.cost_complexity import CostComplexity
+from engine.tree.examples import Examples
 from engine.tree.growing import LevelProgress
 from engine.tree.lookahead import SIZES, Solutions, search
 from engine.tree.models import Growth, TreeModel
+from engine.tree.node_tests import NodeTest
 from engine.tree.paths import Edit
+from engine.tree.pruning import Pruner
+from engine.tree.routing import Flow
 from engine.tree.split_rules import MAX_CELLS
 from engine.tree.structure import Tree
 from engine.weights import ClassWeight
@@ -73,17 +75,21 @@ class CompactTree(TreeModel):
     def rules(self) -> CompactRules:
         return CompactRules(max_leaves=max(self.max_leaves, SIZES), max_cells=self.max_cells)
 
-    def pruner(self) -> CostComplexity:
-        """Below an edit, the tree regrows greedily within the leaves that are left."""
-        return CostComplexity(GINI, self.max_leaves)
+    def pruner(self) -> Pruner:
+        """The search keeps within the budget itself."""
+        return Pruner()
 
     def grow(self, X: Any, y: Any, sample_weight: Any = None, *, progress: LevelProgress | None = None) -> Searched:
         training, examples = self.prepare(X, y, sample_weight)
-        chooser = examples.chooser(self.rules())
-        solutions = search(examples, chooser, max(self.max_leaves, SIZES), progress)
-        tree = solutions.tree(self.max_leaves, examples, chooser)
-        return Searched(training, examples, tree, examples.merged, solutions)
+        chooser, sizes = examples.chooser(self.rules()), max(self.max_leaves, SIZES)
+        solutions = search(examples, chooser, examples.merged, sizes, progress=progress)
+        return Searched(training, examples, solutions.tree(self.max_leaves), examples.merged, solutions)
 
     def grown_tree(self, growth: Growth) -> Tree:
         assert isinstance(growth, Searched)
-        return growth.solutions.tree(self.max_leaves, growth.examples, growth.examples.chooser(self.rules()))
+        return growth.solutions.tree(self.max_leaves)
+
+    def regrow(self, examples: Examples, rows: Flow, test: NodeTest, depth: int, leaves_elsewhere: int) -> Tree:
+        """A new search, within the leaves that are left."""
+        room = max(self.max_leaves - leaves_elsewhere, 2)
+        return search(examples, examples.chooser(self.rules()), rows, room, test).tree(room)

@@ -4,20 +4,21 @@ An edit replaces one node of the pruned tree and regrows only what lies below it
 tree stays as the person saw it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Array
-from engine.tree.examples import Examples, LocalSource
-from engine.tree.growing import grow
+from engine.tree.examples import Examples
 from engine.tree.node_tests import EACH_VALUE, NodeTest
 from engine.tree.paths import Edit, Path, child_where, follow
 from engine.tree.pruning import Pruner, Pruning
 from engine.tree.routing import Flow
 from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
+
+Regrow = Callable[[Examples, Flow, NodeTest, int, int], Tree]
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class History:
 
 
 def steer(
-    history: History, edits: Sequence[Edit], examples: Examples, rules: SplitRules, pruner: Pruner
+    history: History, edits: Sequence[Edit], examples: Examples, rules: SplitRules, pruner: Pruner, regrow: Regrow
 ) -> tuple[History, list[Edit]]:
     """Apply the edits, the highest first: (the new history, the edits whose place or column no longer exists)."""
     columns = examples.columns
@@ -70,7 +71,7 @@ def steer(
             grown = Tree.of_leaves(history.tree.counts[[node]])
         else:
             test = _completed(edit.test_on(columns[index[edit.column]], index[edit.column]), examples, rules, rows)
-            grown = grow(LocalSource(examples, rows), examples.chooser(rules), depth=len(edit.path), forced=test)
+            grown = regrow(examples, rows, test, len(edit.path), history.tree.leaves_beside(node))
         pruning = Pruning.start(grown, within=(history.tree, node))
         pruner.cut_back(pruning, (examples, rows))
         return history.grafted(node, Stage(pruning, edit.path, rows))

@@ -21,7 +21,10 @@ def best_groups(stretches: Stretches, sums: Arithmetic, least_rows: float) -> tu
     cells, firsts = ranges(stretches.starts, sizes), sizes.cumsum() - sizes
     counts = stretches.counts.take(cells, axis=1).astype(sums.weights.dtype, copy=False)
     cost, right = np.empty(len(sizes)), np.empty(len(cells), bool)
-    way = np.where((sizes <= EXACT_CATEGORIES) & (len(counts) > 2), sizes, 0)
+    rows = sums.rows(counts)
+    # A category too small to stand alone can rule out the best prefix.
+    prefix_may_fail = (len(counts) > 2) | (np.minimum.reduceat(rows, firsts) < least_rows - EPSILON)
+    way = np.where((sizes <= EXACT_CATEGORIES) & prefix_may_fail, sizes, 0)
     for size in set(way.tolist()):
         some = (way == size).nonzero()[0]
         places = ranges(firsts[some], sizes[some])
@@ -30,7 +33,6 @@ def best_groups(stretches: Stretches, sums: Arithmetic, least_rows: float) -> tu
             counts.take(places, axis=1), sizes[some], sums, least_rows, TIE * weight[some]
         )
     gain = np.maximum(sums.cost(np.add.reduceat(counts, firsts, axis=1)) - cost, 0) / weight
-    rows = sums.rows(counts)
     heavier = 2 * np.add.reduceat(rows * right, firsts) >= np.add.reduceat(rows, firsts)
     blank = np.where(stretches.stops < stretches.ends, right[firsts + sizes - 1], heavier)
     owner = np.arange(len(sizes)).repeat(sizes)

@@ -108,6 +108,11 @@ class Chooser:
         tests.form[places], tests.blank[places] = GROUPS, sides[starts + sizes - 1]
         tests.groups[places] = np.fromiter((packed[start:stop] for start, stop in bounds), object, len(places))
 
+    def in_ranks(self, test: NodeTest) -> NodeTests:
+        tests = NodeTests.of(test)
+        tests.threshold = threshold_ranks(self.distinct, tests.column, tests.threshold)
+        return tests
+
     def place_thresholds(self, tests: NodeTests, nodes: Array, above: Array) -> None:
         """Turn the ranks at `nodes` into values. `above` has the next rank that each node's rows have."""
         with_threshold = tests.form[nodes] == THRESHOLD
@@ -129,10 +134,8 @@ def grow(
     """Split leaves until the rules stop. The root lies at `depth`, and has the test `forced` if that is given."""
     growing = _Growing(source, chooser.rules, depth)
     if forced is not None:
-        root = NodeTests.of(forced)
-        root.threshold = threshold_ranks(chooser.distinct, root.column, root.threshold)
         growing.waiting = growing.waiting[:0]
-        growing.split(np.array([0]), root)
+        growing.split(np.array([0]), chooser.in_ranks(forced))
     chosen, next_ranks = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
     while len(nodes := growing.next_nodes()):
         if progress:

@@ -110,7 +110,7 @@ class Inspector:
         if not grown.is_leaf[origin]:
             test = grown.test_at(origin)
             split = self._division(test, flow, candidates[test.column])
-            searched = self.rules.looks_ahead and stage == 0
+            searched = self.rules.looks_ahead and not by_hand
             is_columns_best = not (by_hand or searched) or self._divide_alike(test, split.scored.test, flow)
             if is_columns_best:
                 del candidates[test.column]

@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Array, gather, ranges
+from engine.arrays import Array, gather, ranges, ratio
 from engine.evaluation.splits import sample
 from engine.impurity import total_gini
 from engine.tree.examples import Examples
 from engine.tree.growing import Chooser, LevelProgress
-from engine.tree.node_tests import NodeTests
+from engine.tree.node_tests import NodeTest, NodeTests
 from engine.tree.routing import Flow
 from engine.tree.structure import Tree
 
@@ -53,9 +53,14 @@ class Solutions:
 
     levels: list[_Level]
     choices: list[tuple[Array, Array]]
+    examples: Examples
+    chooser: Chooser
+    rows: Flow
+    forced: NodeTest | None
 
-    def tree(self, max_leaves: int, examples: Examples, chooser: Chooser) -> Tree:
+    def tree(self, max_leaves: int) -> Tree:
         """The best tree of at most `max_leaves`, counted on all the rows."""
+        examples = self.examples
         tree, next_ranks = Tree.of_leaves(np.zeros((1, examples.n_classes))), np.zeros(2 * max_leaves, np.intp)
         places, nodes, room = np.array([0]), np.array([0]), np.array([max_leaves])
         for level, (chosen, on_left) in zip(self.levels, self.choices, strict=True):
@@ -69,12 +74,23 @@ class Solutions:
             )
             places, nodes = np.arange(n_before, len(tree)), level.children[tests].ravel()
             room = np.column_stack([left, room[inner] - left]).ravel()
-        chooser.place_thresholds(tree, np.arange(len(tree)), next_ranks[: len(tree)])
-        return examples.counted(tree.compacted()[0], examples.all_rows())
+        chosen_freely = np.arange(self.forced is not None, len(tree))
+        self.chooser.place_thresholds(tree, chosen_freely, next_ranks[chosen_freely])
+        if self.forced is not None:
+            tree.put(0, self.forced)
+        return examples.counted(tree.compacted()[0], self.rows)
 
 
-def search(examples: Examples, chooser: Chooser, most_leaves: int, progress: LevelProgress | None = None) -> Solutions:
-    flow = _rows_to_search(examples)
+def search(
+    examples: Examples,
+    chooser: Chooser,
+    rows: Flow,
+    most_leaves: int,
+    forced: NodeTest | None = None,
+    progress: LevelProgress | None = None,
+) -> Solutions:
+    """For the `rows` at the root, whose test may be `forced`."""
+    flow = rows.take(sample(len(rows), _most_rows(examples)))
     # A whole weight stands for so many rows. Any other only says how much its row matters.
     fractional = examples.row_weights is not None and examples.row_weights.dtype.kind == "f"
     n_rows = len(examples.labels) if fractional else chooser.n_rows
@@ -82,16 +98,16 @@ def search(examples: Examples, chooser: Chooser, most_leaves: int, progress: Lev
     beam = next((beam for beam in _BEAMS if _passes(beam) * cells <= _WORK), _BEAMS[-1])
     greedy = _Search(examples, chooser, most_leaves, chooser.n_rows / n_rows)
     greedy.run(flow, None)
-    levels = replace(greedy, beam=beam, least_drop=_LEAST_DROP_SHARE * greedy.least_drop).run(flow, progress)
-    return Solutions(levels, _knapsack(levels, most_leaves))
+    levels = replace(greedy, beam=beam, forced=forced, least_drop=_LEAST_DROP_SHARE * greedy.least_drop).run(
+        flow, progress
+    )
+    if forced is not None:
+        levels[0].losses[0] = np.inf
+    return Solutions(levels, _knapsack(levels, most_leaves), examples, chooser, rows, forced)
 
 
 def _most_rows(examples: Examples) -> int:
     return max(_MOST_CELLS // len(examples.columns), _LEAST_ROWS)
-
-
-def _rows_to_search(examples: Examples) -> Flow:
-    return examples.merged.take(sample(len(examples.merged), _most_rows(examples)))
 
 
 def _passes(beam: tuple[int, ...]) -> float:
@@ -109,6 +125,7 @@ class _Search:
     most_leaves: int
     row_weight: float
     beam: tuple[int, ...] = ()
+    forced: NodeTest | None = None
     least_drop: float = 0.0
     drops: Array = field(default_factory=lambda: np.empty(0))
 
@@ -138,11 +155,13 @@ class _Search:
         if self.examples.class_weights is not None:
             return gini + _LEAF_PRICE * self.row_weight * self.examples.class_weights.min()
         errors = weight - counts.max(axis=1)
-        noise = np.sqrt(errors * (weight - errors) / weight * self.row_weight)
+        noise = np.sqrt(ratio(errors * (weight - errors), weight) * self.row_weight)
         return (1 - _GINI_SHARE) * errors + _GINI_SHARE * gini + _NOISE_SHARE * noise + _LEAF_PRICE * self.row_weight
 
     def _attempts(self, flow: Flow, counts: Array, depth: int) -> tuple[Array, NodeTests, Array]:
         """The tests to try: (each one's node, the tests, the rank after each threshold)."""
+        if self.forced is not None and not depth:
+            return np.array([0]), self.chooser.in_ranks(self.forced), np.array([0])
         is_open = self.chooser.rules.may_split(counts, np.zeros(len(counts))) & (depth < self.most_leaves - 1)
         nodes = np.flatnonzero(is_open & (total_gini(counts.T) > self.least_drop))
         if not len(nodes):
@@ -182,7 +201,7 @@ class _Search:
         flow.nodes -= n_tests
         counts = flow.class_counts(self.examples.labels, 2 * n_tests, n_classes)
         # Equal rows have equal sums of their random marks and equal sizes; other rows practically never do.
-        prints = np.bincount(flow.nodes, gather(self.marks, flow.rows)) + 1j * np.bincount(flow.nodes)
+        prints = np.bincount(flow.nodes, gather(self.marks, flow.rows), 2 * n_tests) + 1j * counts.sum(axis=1).round(6)
         _, first, same = np.unique(prints, return_index=True, return_inverse=True)
         number = np.full(2 * n_tests, -1)
         number[np.sort(first)] = np.arange(len(first))

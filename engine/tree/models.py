@@ -21,12 +21,13 @@ from engine.tree.edits import History, Stage, steer
 from engine.tree.examples import Examples, LocalSource
 from engine.tree.fitted import FittedTree
 from engine.tree.growing import LevelProgress, grow
+from engine.tree.node_tests import NodeTest
 from engine.tree.paths import Edit, Path, follow, path_to
 from engine.tree.pruning import Pruner, Pruning
 from engine.tree.routing import Flow, heaviest_leaves
 from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
-from engine.weights import ClassWeight, check_class_weight, class_weights, combined_weights
+from engine.weights import ClassWeight, by_name, check_class_weight, class_weights, combined_weights
 
 ColumnCuts = int | Iterable[float] | None
 CutsOption = int | Mapping[Any, ColumnCuts] | None
@@ -108,6 +109,10 @@ class TreeModel(Classifier):
         has_blanks = bool(incomplete) and self.rules().is_binary
         return replace(column, zero_one=zero_one, has_blanks=has_blanks) if zero_one or has_blanks else column
 
+    def regrow(self, examples: Examples, rows: Flow, test: NodeTest, depth: int, leaves_elsewhere: int) -> Tree:
+        """The tree below a test that was set by hand."""
+        return grow(LocalSource(examples, rows), examples.chooser(self.rules()), depth=depth, forced=test)
+
     def grown_tree(self, growth: Growth) -> Tree:
         """The tree that this model prunes and edits."""
         return growth.tree
@@ -117,7 +122,9 @@ class TreeModel(Classifier):
         growth.training.describe_to(self)
         pruning, pruner = Pruning.start(self.grown_tree(growth)), self.pruner()
         pruner.cut_back(pruning, (growth.examples, growth.rows))
-        history, inactive = steer(History.of(Stage(pruning)), self.edits, growth.examples, self.rules(), pruner)
+        history, inactive = steer(
+            History.of(Stage(pruning)), self.edits, growth.examples, self.rules(), pruner, self.regrow
+        )
         self.adopt_tree(growth.examples.with_real_counts(history.tree), history, inactive)
         return self
 
@@ -169,6 +176,7 @@ class TreeModel(Classifier):
     def contents(self) -> tuple[Mapping[str, Any], SavedTree]:
         """Of options changed since `fit`, only the threshold has any effect."""
         options: dict[str, Any] = self._options_when_fitted | {"threshold": self.threshold}
+        options["class_weight"] = by_name(options["class_weight"], self.classes_)
         return options, SavedTree(self.fitted(), options["edits"], self.inactive_edits_)
 
     def restore(self, body: SavedTree | SavedRows) -> None:
@@ -228,8 +236,8 @@ class TreeModel(Classifier):
         """
         active = [edit for edit in self.edits if edit not in self.inactive_edits_]
         steps = [(edit.path[:depth], step) for edit in active for depth, step in enumerate(edit.path)]
-        by_name = {column.name: column for column in self.columns_}
-        way = [Edit.leading_to(path, step, by_name[step.column]) for path, step in steps]
+        columns = {column.name: column for column in self.columns_}
+        way = [Edit.leading_to(path, step, columns[step.column]) for path, step in steps]
         on_way = {step.column for _, step in steps}
         cuts = {
             column.name: column.cuts if column.name in on_way else wanted

@@ -47,7 +47,7 @@ class Pruning:
     def start(cls, grown: Tree, within: tuple[Tree, int] | None = None) -> "Pruning":
         """`within` is (a tree, the node that this one is to replace)."""
         n, (whole, node) = len(grown), within or (grown, 0)
-        elsewhere = int(whole.leaves_below[0] - whole.leaves_below[node]) if node else 0
+        elsewhere = whole.leaves_beside(node)
         return cls(
             grown,
             grown.copy(),

@@ -80,6 +80,10 @@ class Tree(NodeTests):
             np.add.at(totals, self.parent[level], totals[level])
         return totals
 
+    def leaves_beside(self, node: int) -> int:
+        """The leaves that are not below `node`."""
+        return int(self.leaves_below[0] - self.leaves_below[node]) if node else 0
+
     def ancestry(self, node: int) -> list[int]:
         """The nodes from the root to `node`, both included."""
         line = [node]

@@ -188,3 +188,8 @@ def test_the_one_standard_error_choice():
     curve = FoldTrees.of(CART(), Folds.of(X, y, 5), [{"max_leaves": 6}]).curve()
     accuracy = cross_validate(CART(max_leaves=6), X, y, 5).accuracy
     assert (*curve.values, *curve.errors) == pytest.approx((accuracy, (accuracy * (1 - accuracy) / 600) ** 0.5))
+
+
+def test_a_least_size_can_need_groups_that_are_no_prefix():
+    model = CART(min_leaf=5).fit({"c": ["a"] * 3 + ["b"] * 10 + ["c"] * 3}, [0] * 12 + [1] * 4)
+    assert model.path_to(1)[0].among == ("a", "c")

@@ -94,3 +94,10 @@ def test_rare_classes_are_ranked_well(reference, model, name, least):
     table = pd.read_csv(reference / "rare-class" / f"{name}.csv")
     train, test = (split_target(table[(table.index % 4 == 3) == held_out]) for held_out in (False, True))
     assert roc_auc_score(test[1], model.fit(*train).predict_proba(test[0])[:, 1]) > least
+
+
+def test_it_searches_below_an_edit_too():
+    X, y = lured()
+    assert CompactTree(4, edits=[Edit((), "a", 0.5)]).fit(X, y).score(X, y) == 1
+    one_sided = CompactTree(5, edits=[Edit((), "u", 7.0)]).fit(X, y)
+    assert (one_sided.tree_.weight[2], one_sided.score(X, y)) == (0, 1)

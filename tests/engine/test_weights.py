@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from engine import C45, CART, ID3, CompactTree, Edit, best_cuts, from_json
+from engine import C45, CART, ID3, CompactTree, Edit, best_cuts, cross_validate, from_json
 from engine.tree.explanation import journey
 from tests.tables import random_table
 
@@ -81,3 +81,22 @@ def test_apply_gives_the_leaf_with_most_of_a_row():
     model = C45().fit(X, y)
     leaves = model.apply(X)
     assert leaves.tolist() == [next(iter(journey(model, X.iloc[[i]]).leaves)) for i in range(len(X))]
+
+
+@pytest.mark.parametrize("labels", [[0.0, 1.0], [False, True]])
+def test_class_weights_are_saved_under_any_type_of_label(labels):
+    model = from_json(CART(max_depth=0, class_weight={0: 1, 1: 5}).fit([[0]] * 3, [labels[0], *labels]).to_json())
+    assert model.predict([[0]]).tolist() == labels[1:]
+
+
+@pytest.mark.parametrize("model", [C45(), CART(min_leaf=5)], ids=repr)
+def test_weights_that_add_up_to_one_still_count_rows(model):
+    X, y = random_table(0, 256)
+    assert model.clone().fit(X, y, np.full(256, 1 / 256)).to_text() == model.clone().fit(X, y).to_text()
+
+
+def test_a_fold_may_lack_a_weighted_class():
+    X, y = np.arange(20)[:, None], [0] * 10 + [1] * 9 + [2]
+    assert cross_validate(CART(class_weight={2: 5}), X, y, 2).accuracy > 0.8
+    with pytest.raises(ValueError, match="the classes are"):
+        cross_validate(CART(class_weight={3: 5}), X, y, 2)
