@@ -7,9 +7,10 @@ from engine.evaluation.metrics import Scores
 from engine.tree.models import TreeModel
 from splitlab.datasets.dataset import Rows
 from splitlab.output import markup
+from splitlab.output.edits import edit_text
 from splitlab.output.headline import baseline_text
 from splitlab.output.palette import class_colours
-from splitlab.output.summaries import class_rows, decision_rule, edit_text, model_facts
+from splitlab.output.summaries import class_rows, decision_rule, model_facts
 from splitlab.output.tree_picture import to_svg
 from splitlab.reading.typed_values import show_points
 from splitlab.results.analysis import Analysis

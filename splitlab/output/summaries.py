@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from engine import Edit
 from engine.estimator import Classifier
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores
 from engine.evaluation.validation import CrossValidation, corrected_t_test
-from engine.tree.models import TreeModel
-from engine.tree.paths import rule_of
-from engine.wording import show_rule, show_test, show_weight
+from engine.wording import show_weight
 from splitlab.problems import counted
 from splitlab.results.model_kinds.registry import kind_of_model
 
@@ -18,19 +15,6 @@ def class_rows(scores: Scores) -> tuple[list[str], list[list[object]]]:
     figures = zip(scores.classes, scores.support.tolist(), scores.precision, scores.recall, scores.f1, strict=True)
     rows: list[list[object]] = [[str(label), n, f"{p:.3f}", f"{r:.3f}", f"{f:.3f}"] for label, n, p, r, f in figures]
     return ["Class", "Rows", "Precision", "Recall", "F1"], rows
-
-
-def edit_text(model: TreeModel, edit: Edit) -> str:
-    column = next((column for column in model.columns_ if column.name == edit.column), None)
-    action = (
-        "a leaf"
-        if edit.column is None
-        else f"a split on {show_test(column, edit.test_on(column)) if column else edit.column}"
-    )
-    place = f"where {show_rule(model.columns_, rule_of(edit.path))}" if edit.path else "at the root"
-    if edit in model.inactive_edits_:
-        return f"Inactive, because its place or its test no longer exists: {action} {place}."
-    return f"By hand: {action} {place}."
 
 
 def decision_rule(classes: np.ndarray, threshold: float, interest: str | None = None) -> str:

@@ -17,17 +17,14 @@ from splitlab.output.headline import score_figures
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import BY_KEY, SCALE_NAMES, setups_in_use
-from splitlab.results.profile import Profile
-from splitlab.results.regions import decision_regions
 from splitlab.results.searches import Search, scored_search
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts
-from splitlab.ui.charts.columns import SCATTER_POINTS
 from splitlab.ui.components import drawing_pad
 from splitlab.ui.model_controls import control
 from splitlab.ui.session import session
+from splitlab.ui.views import regions as region_view
 from splitlab.ui.views.explanation import explain
-from splitlab.ui.views.explore import class_legend
 from splitlab.ui.views.typed_row import explain_typed_row
 
 _LISTED_ROWS = 500
@@ -148,37 +145,9 @@ def draw(analysis: Analysis) -> None:
         )
 
 
-def region_columns(analysis: Analysis) -> list[str]:
-    return [name for name in Profile(analysis).best_numeric() if analysis.dataset.roles[name] == "number"]
-
-
 def regions(analysis: Analysis) -> None:
-    profile, names = Profile(analysis), region_columns(analysis)
-    if len(names) < 2:
-        st.caption("Regions need two columns of numbers, not dates, whose values vary.")
-        return
-    with st.container(horizontal=True):
-        across = widgets.choice(st.selectbox, "Across", "across", names, width=260)
-        up = widgets.choice(st.selectbox, "Up", "up", [name for name in names if name != across], width=260)
-    class_legend(profile)
     setups = setups_in_use(analysis.workspace)
-    for cell, setup in zip(st.columns(2), (setups["knn"], setups["tree"]), strict=True):
-        title, model = setup.model_name, analysis.fitted(setup)
-        with cell:
-            st.markdown(f"**{title}**")
-            found = analysis.cached(
-                ("regions", setup, analysis.threshold, across, up),
-                partial(decision_regions, model, analysis.dataset, across, up),
-            )
-            widgets.chart(charts.regions(profile, found, across, up), key=f"regions.{title}")
-    others = (
-        "The models use all their columns: the others are held at their median or commonest value,"
-        " so a dot can lie on another colour and still be predicted rightly. "
-    )
-    dots = "Dots are training rows" + (
-        f", a sample of {SCATTER_POINTS:,}." if len(profile.train) > SCATTER_POINTS else "."
-    )
-    st.caption(others + dots if len(analysis.dataset.features) > 2 else dots)
+    region_view.regions(analysis, [setups["knn"], setups["tree"]], region_view.region_columns(analysis))
 
 
 def scaling_and_metric(analysis: Analysis) -> None:

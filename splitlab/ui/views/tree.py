@@ -12,8 +12,8 @@ from engine.tree.models import TreeModel
 from engine.tree.worked_solution import worked_solution
 from engine.wording import show_weight
 from splitlab.output import markup
+from splitlab.output.edits import edit_text
 from splitlab.output.palette import ACCENT, class_colours
-from splitlab.output.summaries import edit_text
 from splitlab.output.tree_picture import to_dot, to_svg
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
