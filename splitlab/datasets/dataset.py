@@ -9,6 +9,7 @@ from engine.arrays import Array
 from engine.encoding import Recipe, fit_and_encode
 from engine.evaluation.splits import hold_out
 from engine.inputs import as_inputs, encode_labels, kind_of
+from splitlab.datasets.orders import categories_in_order
 from splitlab.datasets.preparation import Prepared, identifier_reason
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted, listed, quoted
@@ -182,6 +183,9 @@ def build_dataset(
             f"No training row has the class {listed(map(quoted, classes[unseen]))}, so no model can predict it."
         )
     recipes = _recipes(prepared, features, target)
+    for name, order in settings.orders:
+        if order and roles.get(name) == "category":
+            recipes[name] = replace(recipes.get(name, Recipe()), order=categories_in_order(prepared, name, order))
     return Dataset(
         target,
         classes,

@@ -59,6 +59,8 @@ class Cells:
     notes: list[Note] = field(default_factory=list)
     verbatim: set[str] = field(default_factory=set)
     """Columns of categories that stay exactly as written."""
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By column, the order that the file gives its categories."""
     sheets: list[str] = field(default_factory=list)
     is_test: Array | None = None
     passed_over: list[int] = field(default_factory=list)

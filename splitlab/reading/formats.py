@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 import python_calamine
 
-from engine.cells import as_text
+from engine.cells import as_text, plain_name
 from splitlab.limits import Limits
 from splitlab.problems import Problem, listed, quoted
 from splitlab.reading.bitmaps import is_bitmap, read_bitmaps
@@ -126,6 +126,9 @@ def _read_parquet(data: bytes, limits: Limits) -> Cells:
     for j, (name, column) in enumerate(zip(cells.names, cells.columns, strict=True)):
         if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
             raise Problem(f"Column {quoted(name)} holds lists, records or bytes, not single values. Leave it out.")
+        if pa.types.is_dictionary(column.type) and column.type.ordered:
+            listed_values = (value for chunk in column.chunks for value in chunk.dictionary.to_pylist())
+            cells.orders[plain_name(name)] = tuple(dict.fromkeys(map(as_text, listed_values)))
         if pa.types.is_boolean(column.type):
             cells.columns[j] = pc.if_else(column, "True", "False")
         elif pa.types.is_duration(column.type):

@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,7 +31,7 @@ _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 @dataclass(frozen=True)
 class Table:
-    """`recipes` tell a model how to read raw cells as these were read. `is_test` is the file's own split."""
+    """`recipes` tell a model how to read raw cells as these were read. `is_test` and `orders` are the file's own."""
 
     frame: pd.DataFrame
     lines: Array
@@ -40,6 +40,7 @@ class Table:
     recipes: dict[str, Recipe]
     sheets: list[str]
     is_test: Array | None
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
@@ -192,4 +193,5 @@ def with_types(cells: Cells, options: ReadOptions, recipes: Mapping[str, Recipe]
         {reader.name: reader.recipe for reader in readers if reader.recipe != Recipe()},
         cells.sheets,
         cells.is_test,
+        cells.orders,
     )

@@ -39,7 +39,7 @@ class Profile:
 
     def category_counts(self, name: str) -> Partition:
         column, values = self.encoded(name)
-        return Partition.of(values, self.train.labels, (self.n_classes, column.n_branches))
+        return Partition.of(values, self.train.labels, (self.n_classes, len(column.categories)))
 
     def class_counts(self) -> Array:
         return np.bincount(self.train.labels, minlength=self.n_classes)

@@ -1,11 +1,15 @@
 """Changes to a workspace that touch more than one field."""
 
 import dataclasses
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
 from engine import Edit
+from engine.tree.models import TreeModel
+from engine.tree.paths import Condition, follow
 from splitlab.datasets.dataset import default_split, guess_target
+from splitlab.datasets.orders import categories_in_order
 from splitlab.datasets.preparation import as_meant
 from splitlab.problems import Problem, listed, quoted
 from splitlab.reading.bitmaps import image_side
@@ -25,15 +29,22 @@ from splitlab.state.workspace import (
     with_value,
 )
 
+Names = tuple[str, ...]
+
 
 def with_defaults_for_table(analysis: Analysis) -> Workspace:
-    """A new upload starts with the split that suits it. Pixels share one scale already."""
+    """A new upload starts with the split that suits it and the orders that it declares. Pixels share one scale already."""
     data: DataSettings = analysis.workspace.data
     frame = analysis.table.frame
     knn = KnnSettings(scale="none") if image_side(list(frame.columns[:-1])) else KnnSettings()
     return replace(
         analysis.workspace,
-        data=replace(data, split=default_split(analysis.table), target=data.target or guess_target(frame)),
+        data=replace(
+            data,
+            split=default_split(analysis.table),
+            target=data.target or guess_target(frame),
+            orders=data.orders or tuple(analysis.table.orders.items()),
+        ),
         knn=knn,
     )
 
@@ -58,6 +69,13 @@ def with_roles(analysis: Analysis, roles: dict[str, Role]) -> Workspace:
     return changed
 
 
+def with_order(analysis: Analysis, name: str, order: Sequence[str]) -> Workspace:
+    """Categories that `order` leaves out come last. An empty order takes the column's away."""
+    full = categories_in_order(analysis.prepared, name, order) if order else None
+    workspace = with_value(analysis.workspace, "data.orders", with_entry(analysis.workspace.data.orders, name, full))
+    return _regrouped(workspace, name, tuple)
+
+
 def with_step(analysis: Analysis, step: Step) -> Workspace:
     data, step = analysis.workspace.data, as_meant(analysis.prepared, step)
     workspace = replace(
@@ -67,19 +85,83 @@ def with_step(analysis: Analysis, step: Step) -> Workspace:
         # The old names stay listed, for when the step is undone.
         for cost in (cost for name, cost in workspace.costs if name in step.values):
             workspace = replace(workspace, costs=with_entry(workspace.costs, step.into, cost))
+    if isinstance(step, Merge) and step.column in analysis.prepared.frame:
+        return _merged(workspace, step, analysis.prepared.frame[step.column].value_counts().to_dict())
     return _renamed(workspace, step.column, step.to) if isinstance(step, Rename) else workspace
 
 
 def without_step(workspace: Workspace, index: int) -> Workspace:
     steps, step = workspace.data.steps, workspace.data.steps[index]
     workspace = with_value(workspace, "data.steps", steps[:index] + steps[index + 1 :])
+    if isinstance(step, Merge):
+        return _unmerged(workspace, step)
     return _renamed(workspace, step.to, step.column) if isinstance(step, Rename) else workspace
 
 
-def with_edit(workspace: Workspace, edit: Edit) -> Workspace:
-    """A new edit replaces an earlier one at the same node."""
-    others = tuple(other for other in workspace.tree.edits if other.path != edit.path)
+def with_edit(workspace: Workspace, edit: Edit, model: TreeModel | None = None) -> Workspace:
+    """A new edit replaces an earlier one at the same node, which in `model` may go by another path."""
+
+    def place(other: Edit) -> object:
+        return other.path if model is None else follow(model.tree_, model.columns_, other.path)
+
+    others = tuple(other for other in workspace.tree.edits if place(other) != place(edit))
     return with_value(workspace, "tree.edits", (*others, edit))
+
+
+def _with_each_edit(workspace: Workspace, change: Callable[[Edit], Edit]) -> Workspace:
+    def tree(settings: TreeSettings) -> TreeSettings:
+        return replace(settings, edits=tuple(map(change, settings.edits)))
+
+    pins = tuple(replace(pin, tree=tree(pin.tree)) if isinstance(pin, TreeSetup) else pin for pin in workspace.pins)
+    return replace(workspace, tree=tree(workspace.tree), pins=pins)
+
+
+def _regrouped(workspace: Workspace, column: str, change: Callable[[Names], Names]) -> Workspace:
+    """Change each group of a column's categories in the edits, and list it in the order that the column stores."""
+    places = {name: place for place, name in enumerate(dict(workspace.data.orders).get(column, ()))}
+
+    def group(name: str | None, before: Names | None) -> Names | None:
+        if name != column or before is None:
+            return before
+        return tuple(sorted(set(change(before)), key=lambda category: (places.get(category, len(places)), category)))
+
+    def step(before: Condition) -> Condition:
+        return dataclasses.replace(before, among=group(before.column, before.among))
+
+    return _with_each_edit(
+        workspace,
+        lambda edit: dataclasses.replace(edit, path=tuple(map(step, edit.path)), group=group(edit.column, edit.group)),
+    )
+
+
+def _with_names(workspace: Workspace, column: str, change: Callable[[Names], Names]) -> Workspace:
+    """Change a column's order and its groups alike."""
+    orders = tuple((name, change(order) if name == column else order) for name, order in workspace.data.orders)
+    return _regrouped(with_value(workspace, "data.orders", orders), column, change)
+
+
+def _inserted(names: Names, new: Names, before: str) -> Names:
+    return tuple(dict.fromkeys(each for name in names for each in ((*new, name) if name == before else (name,))))
+
+
+def _merged(workspace: Workspace, step: Merge, counts: dict) -> Workspace:
+    """A new category takes the side of its commonest part. The old names stay listed, for when the step is undone."""
+    if step.into in counts or not step.values:
+        return workspace
+    commonest = max(step.values, key=lambda name: counts.get(name, 0))
+
+    def change(names: Names) -> Names:
+        return _inserted(tuple(name for name in names if name != step.into), (step.into,), commonest)
+
+    return _with_names(workspace, step.column, change)
+
+
+def _unmerged(workspace: Workspace, step: Merge) -> Workspace:
+    """Where only the merged category is listed, its parts take its place."""
+    parts = tuple(name for name in step.values if name != step.into)
+    return _with_names(
+        workspace, step.column, lambda names: names if set(parts) & set(names) else _inserted(names, parts, step.into)
+    )
 
 
 def _renamed(workspace: Workspace, old: str, new: str) -> Workspace:
@@ -91,20 +173,15 @@ def _renamed(workspace: Workspace, old: str, new: str) -> Workspace:
 
     def edit(before: Edit) -> Edit:
         path = tuple(dataclasses.replace(step, column=new) if step.column == old else step for step in before.path)
-        return Edit(path, name(before.column), before.threshold)
-
-    def tree(settings: TreeSettings) -> TreeSettings:
-        return replace(settings, edits=tuple(map(edit, settings.edits)))
+        return dataclasses.replace(before, path=path, column=name(before.column))
 
     def cuts(settings: CutSettings) -> CutSettings:
         return replace(settings, columns=pairs(settings.columns))
 
+    workspace, data = _with_each_edit(workspace, edit), workspace.data
     return replace(
         workspace,
-        data=replace(workspace.data, target=name(workspace.data.target), roles=pairs(workspace.data.roles)),
+        data=replace(data, target=name(data.target), roles=pairs(data.roles), orders=pairs(data.orders)),
         cuts=cuts(workspace.cuts),
-        tree=tree(workspace.tree),
-        pins=tuple(
-            TreeSetup(tree(pin.tree), cuts(pin.cuts)) if isinstance(pin, TreeSetup) else pin for pin in workspace.pins
-        ),
+        pins=tuple(replace(pin, cuts=cuts(pin.cuts)) if isinstance(pin, TreeSetup) else pin for pin in workspace.pins),
     )

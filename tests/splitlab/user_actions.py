@@ -6,9 +6,10 @@ from typing import get_args
 
 from engine import Edit
 from engine.inputs import kind_of
+from engine.tree.node_tests import ANY_VALUE
 from splitlab.results.model_kinds.registry import contenders
 from splitlab.state.workspace import MODEL_FILE, Comparison, DropRepeats, Filter, Merge, Rename, SetCells, with_entry
-from splitlab.ui.actions import with_edit, with_roles, with_step, without_step
+from splitlab.ui.actions import with_edit, with_order, with_roles, with_step, without_step
 from splitlab.ui.session import Session
 from tests.tables import random_table
 
@@ -173,6 +174,24 @@ def steer(user):
     path, column = tree.path_to(user.rng.randrange(tree.n_nodes_)), user.pick(tree.columns_)
     forced = Edit(path, column.name, 0.5 if column.has_thresholds and not column.categories else None)
     user.change(lambda analysis: with_edit(analysis.workspace, user.pick([forced, forced, Edit(path)])))
+
+
+@action(2)
+def steer_by_group_or_blanks(user):
+    tree = user.analysis.tree()
+    path, column = tree.path_to(user.rng.randrange(tree.n_nodes_)), user.pick(tree.columns_)
+    group = tuple(sorted({user.pick(column.categories) for _ in range(2)})) if column.categories else None
+    if group or column.has_blanks:
+        forced = Edit(path, column.name, None if group else ANY_VALUE, group)
+        user.change(lambda analysis: with_edit(analysis.workspace, forced, tree))
+
+
+@action(2)
+def order_categories(user):
+    if columns := [column for column in user.analysis.tree().columns_ if column.categories]:
+        column = user.pick(columns)
+        order = user.rng.sample(column.categories, user.rng.randint(0, len(column.categories)))
+        user.change(lambda analysis: with_order(analysis, column.name, order))
 
 
 @action()

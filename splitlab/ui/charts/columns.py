@@ -8,6 +8,7 @@ from engine.arrays import Array
 from engine.distributions import histogram, quantiles
 from engine.encoding import Column
 from engine.evaluation.splits import sample
+from splitlab.datasets.orders import class_order
 from splitlab.output.palette import colour
 from splitlab.results.profile import Profile
 from splitlab.ui.charts.figure import Spec, axis, figure, named_axis, plain
@@ -34,7 +35,7 @@ def violins(profile: Profile, name: str) -> go.Figure:
     traces = [
         {
             "type": "violin",
-            "x0": label,
+            "x0": place,
             "y": on_scale(column, quantiles(ordered, label, VIOLIN_POINTS)),
             "name": plain(classes[label]),
             "line": {"color": colour(label), "width": 1.5},
@@ -44,15 +45,16 @@ def violins(profile: Profile, name: str) -> go.Figure:
             "width": 0.85,
             "hoverinfo": "y+name",
         }
-        for label in range(len(classes))
+        for place, label in enumerate(class_order(classes))
     ]
-    return figure(traces, _HEIGHT, named_axis(classes), scale_axis(column))
+    return figure(traces, _HEIGHT, named_axis(classes[class_order(classes)]), scale_axis(column))
 
 
 def _stacked(profile: Profile, places: Array, counts: Array, **trace: object) -> list[Spec]:
+    classes, rows = profile.dataset.classes, counts.tolist()
     return [
-        {"type": "bar", "x": places, "y": row, "name": plain(label), "marker": {"color": colour(index)}, **trace}
-        for index, (label, row) in enumerate(zip(profile.dataset.classes, counts.tolist(), strict=True))
+        {"type": "bar", "x": places, "y": rows[i], "name": plain(classes[i]), "marker": {"color": colour(i)}, **trace}
+        for i in class_order(classes)
     ]
 
 
@@ -64,8 +66,10 @@ def histograms(profile: Profile, name: str) -> go.Figure:
 
 
 def category_bars(profile: Profile, name: str) -> go.Figure:
-    counts, names = profile.category_counts(name).counts, list(profile.encoded(name)[0].categories)
-    if len(names) > MOST_CATEGORIES:
+    column = profile.encoded(name)[0]
+    counts = profile.category_counts(name).counts[:, column.display_order]
+    names = [column.categories[code] for code in column.display_order]
+    if len(names) > MOST_CATEGORIES and not column.recipe.order:
         common, rare = np.split(np.argsort(-counts.sum(axis=0), kind="stable"), [MOST_CATEGORIES - 1])
         names = [*(names[code] for code in common), f"({len(rare)} others)"]
         counts = np.column_stack([counts[:, common], counts[:, rare].sum(axis=1)])

@@ -2,7 +2,7 @@
 class Matrix {
   constructor(parent) { parent.append(this.root = make("div", { class: "matrix" })); }
 
-  update({ labels, counts, selected }) {
+  update({ labels, counts, selected, order = [...labels.keys()] }) {
     const focused = this.root.getRootNode().activeElement?.getAttribute("aria-label");
     const cell = (actual, predicted) => {
       const count = counts[actual][predicted], share = count / counts[actual].reduce((a, b) => a + b);
@@ -16,8 +16,8 @@ class Matrix {
     };
     const heading = (label, scope) => make("th", { scope, title: label }, label);
     this.root.replaceChildren(make("table", {},
-      make("tr", {}, make("td", { class: "corner" }, "Actual ↓  Predicted →"), ...labels.map((label) => heading(label, "col"))),
-      ...labels.map((label, actual) => make("tr", {}, heading(label, "row"), ...labels.map((_, predicted) => cell(actual, predicted))))));
+      make("tr", {}, make("td", { class: "corner" }, "Actual ↓  Predicted →"), ...order.map((predicted) => heading(labels[predicted], "col"))),
+      ...order.map((actual) => make("tr", {}, heading(labels[actual], "row"), ...order.map((predicted) => cell(actual, predicted))))));
     [...this.root.querySelectorAll("button")].find((button) => button.getAttribute("aria-label") === focused)?.focus();
   }
 }

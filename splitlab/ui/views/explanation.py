@@ -60,8 +60,22 @@ def _verdict(model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
     st.html(markup.figures([("Prediction", str(model.classes_[chosen]), ", ".join(shares) + rule)]))
 
 
+def _why_outweighed(model: TreeModel, chosen: int, shares: np.ndarray) -> None:
+    weights, likeliest = model.class_weights_, int(shares.argmax())
+    if weights is None or model.threshold is not None or shares[chosen] >= shares[likeliest]:
+        return
+    won, lost = (f"{shares[i]:.1%} × {weights[i]:.3g} = {shares[i] * weights[i]:.3g}" for i in (chosen, likeliest))
+    widgets.say(
+        f"{model.classes_[chosen]} wins with the smaller share because the classes are weighted: {won}, against"
+        f" {lost} for {model.classes_[likeliest]}.",
+        st.info,
+    )
+
+
 def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
-    _verdict_alone(analysis, model, row, key, is_training_row)
+    chosen, probabilities = model.judge(row)
+    _verdict(model, int(chosen[0]), probabilities[0])
+    _why_outweighed(model, int(chosen[0]), probabilities[0])
     way, columns, verdicts = journey(model, row), model.columns_, model.node_classes()
     for leaf, weight in list(way.leaves.items())[:_SHOWN_LEAVES]:
         part = f"{weight:.0%} of the row: " if len(way.leaves) > 1 else ""
@@ -72,6 +86,12 @@ def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_
         widgets.say(
             f"{_unknown(way.spread_by)}, so the row is spread over {len(way.leaves):,} leaves, in the shares of the"
             " training rows.",
+            st.info,
+        )
+    if way.took_blank_side:
+        widgets.say(
+            f"{_unknown(way.took_blank_side)}, so the row takes the side that the tree learnt for blanks: where"
+            " training's blanks fitted best or, if it met none there, the larger side.",
             st.info,
         )
     if model.n_nodes_ > 1:

@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from engine.wording import literal
+from splitlab.datasets.orders import class_order
 from splitlab.output import markup
 from splitlab.output.palette import class_colours
 from splitlab.results.profile import Profile
@@ -18,7 +19,8 @@ _GALLERY_IMAGES = 12
 
 def class_legend(profile: Profile) -> None:
     classes = profile.dataset.classes
-    st.html(markup.legend(classes, class_colours(classes)))
+    shown = classes[class_order(classes)]
+    st.html(markup.legend(shown, class_colours(shown, classes)))
 
 
 def distributions(profile: Profile) -> None:
@@ -66,15 +68,17 @@ def missing_values(profile: Profile) -> None:
     if not missing:
         st.markdown("No training row has a missing value.")
         return
+    order = class_order(profile.dataset.classes)
     rows = [
-        [name, count, f"{count / len(profile.train):.1%}", *(f"{share:.1%}" for share in shares)]
+        [name, count, f"{count / len(profile.train):.1%}", *(f"{share:.1%}" for share in shares[order])]
         for name, count, shares in missing[:_LISTED_COLUMNS]
     ]
     widgets.table(
-        ["Column", "Missing", "Of training rows", *(f"Of {label}" for label in profile.dataset.classes)], rows
+        ["Column", "Missing", "Of training rows", *(f"Of {label}" for label in profile.dataset.classes[order])], rows
     )
     st.caption(
-        "Trees send a missing value down every branch, in shares. KNN counts it as a full difference on that column."
+        "C4.5 and ID3 send a missing value down every branch, in shares. CART and Compact send it to one side, learnt"
+        " for each test. KNN counts it as a full difference on that column."
     )
 
 
@@ -94,11 +98,11 @@ def images(profile: Profile, rows: np.ndarray, captions: list[str]) -> None:
 
 def gallery(profile: Profile) -> None:
     st.caption(f"The first {_GALLERY_IMAGES} training images of each class.")
-    for index, label in enumerate(profile.dataset.classes):
+    for index in class_order(profile.dataset.classes):
         rows = np.flatnonzero(profile.train.labels == index)[:_GALLERY_IMAGES]
         if len(rows):
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.text(label, width=30)
+                st.text(profile.dataset.classes[index], width=30)
                 strip = np.hstack(_pictures(profile, profile.train.X.iloc[rows].to_numpy()))
                 st.image(strip, width=44 * len(rows), output_format="PNG")
 
@@ -124,4 +128,5 @@ def ranking(profile: Profile) -> None:
 def class_balance(profile: Profile) -> None:
     classes = profile.dataset.classes
     st.markdown("Class balance of the training rows")
-    st.html(markup.bars(classes, profile.class_counts().tolist(), class_colours(classes)))
+    order = class_order(classes)
+    st.html(markup.bars(classes[order], profile.class_counts()[order].tolist(), class_colours(classes[order], classes)))

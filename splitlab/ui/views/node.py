@@ -3,20 +3,21 @@
 import numpy as np
 import streamlit as st
 
-from engine import Edit
-from engine.tree.inspection import Candidate, Inspector, NodeReport
+from engine.tree.inspection import Inspector, NodeReport
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
 from engine.tree.routing import Flow, Router
+from engine.tree.scoring import EPSILON
 from engine.tree.worked_solution import ROUNDING_NOTE, figure_names, figures_of, worked_split
 from engine.wording import show_rule, show_weight
 from splitlab.datasets.dataset import Rows
+from splitlab.datasets.orders import class_order
 from splitlab.output import markup
-from splitlab.reading.typed_values import parse_point, show_point
+from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
+from splitlab.results.below import gain_below
 from splitlab.ui import widgets
-from splitlab.ui.actions import with_edit
-from splitlab.ui.session import session
+from splitlab.ui.views.steering import controls
 
 _SHOWN_CANDIDATES = 60
 _SHORT_NAMES = {"Split information": "Split\xa0info", "Gain ratio": "Ratio"}
@@ -53,6 +54,7 @@ def summary(model: TreeModel, node: int, analysis: Analysis | None) -> None:
         counts = np.bincount(test.labels[flow.rows], flow.weights, len(analysis.dataset.classes))
         columns["Test"] = dict(zip(analysis.dataset.classes.tolist(), counts, strict=True))
     present = sorted({label for counts in columns.values() for label, count in counts.items() if count > 0})
+    present = [present[place] for place in class_order(present)]
     with st.container(height=150 if len(present) > 5 else "content", border=False):
         widgets.table(
             ["Class", *columns],
@@ -67,6 +69,7 @@ def reasons(analysis: Analysis, node: int) -> None:
         widgets.remark(sentence)
     if analysis.tree().rules().is_pure(analysis.tree().tree_.counts[node]) and report.split is None:
         return
+    _looking_ahead(analysis.tree(), node, report)
     shown = report.candidates[:_SHOWN_CANDIDATES]
     rows = [[c.name, *figures_of(c, rules)] for c in shown]
     header = ["Candidate", *(_SHORT_NAMES.get(name, name) for name in figure_names(rules))]
@@ -78,6 +81,20 @@ def reasons(analysis: Analysis, node: int) -> None:
         )
 
 
+def _looking_ahead(model: TreeModel, node: int, report: NodeReport) -> None:
+    """A test that loses on its own is shown with what it leads to."""
+    below = gain_below(model, node)
+    if report.split is None or not model.rules().looks_ahead or below.n_tests == 0 or node in model.edited_nodes():
+        return
+    own = report.split.scored
+    best = max((c for c in report.candidates if c.possible), key=lambda candidate: candidate.gain)
+    if best.gain > own.gain + EPSILON:
+        widgets.remark(
+            f"On its own, its {model.rules().impurity.gain_name} is {own.gain:.3f}, against {best.gain:.3f} for"
+            f" {best.name}. With the {counted(below.n_tests, 'test')} below it, that becomes {below.gain:.3f}."
+        )
+
+
 def working(analysis: Analysis, node: int) -> None:
     split = report_on(analysis, node).split
     if split is None:
@@ -85,6 +102,9 @@ def working(analysis: Analysis, node: int) -> None:
         return
     if analysis.tree().tree_.is_leaf[node]:
         st.caption("The split that was removed here:")
+    if (weights := analysis.tree().class_weights_) is not None:
+        each = ", ".join(f"{label} as {w:.3g}" for label, w in zip(analysis.tree().classes_, weights, strict=True))
+        widgets.remark(f"These counts are weighted. A row counts by its class: {each}.")
     lines = "\n".join(worked_split(split, analysis.tree().rules()))
     st.html(f'<pre class="splitlab-working">{markup.escape(lines)}</pre>')
     st.caption(ROUNDING_NOTE)
@@ -107,40 +127,4 @@ def rows(analysis: Analysis, node: int) -> None:
 
 
 def steering(analysis: Analysis, node: int) -> None:
-    model, state = analysis.tree(), session()
-    path, report = model.path_to(node), report_on(analysis, node)
-    # The node's own test comes first, so the fields open on it.
-    candidates: dict[str, Candidate] = {}
-    for candidate in report.candidates:
-        if candidate.column.n_branches > 1:
-            candidates.setdefault(candidate.column.name, candidate)
-    if not candidates or not model.tree_.weight[node]:
-        st.caption("No training row reaches this node, so it cannot be split.")
-        return
-    left, right = st.columns([3, 2])
-    # New keys empty the fields of what was typed for another test, as after an undo.
-    place = f"force.{hash((path, report.candidates[0].column.name, report.candidates[0].threshold))}"
-    name = left.selectbox("Split on", list(candidates), key=place)
-    column, best = candidates[name].column, candidates[name].threshold
-    key = f"{place}.{name}.{best}"
-    if column.has_thresholds:
-        right.text_input("At", "" if best is None else show_point(column, best), key=key)
-
-    def force() -> None:
-        state.update(
-            lambda workspace: with_edit(
-                workspace,
-                Edit(path, name, parse_point(column, st.session_state[key]) if column.has_thresholds else None),
-            )
-        )
-
-    with st.container(horizontal=True, gap="xsmall"):
-        st.button("Force this split", on_click=force, type="primary")
-        st.button(
-            "Make it a leaf",
-            disabled=bool(model.tree_.is_leaf[node]),
-            on_click=state.update,
-            args=(lambda workspace: with_edit(workspace, Edit(path)),),
-        )
-        st.button("Reset all edits", disabled=not model.edits, on_click=state.set, args=("tree.edits", ()))
-    st.caption("The tree regrows below a forced split, and pruning never removes it.")
+    controls(analysis, node, report_on(analysis, node))

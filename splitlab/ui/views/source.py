@@ -3,13 +3,14 @@
 import pandas as pd
 import streamlit as st
 
+from splitlab.datasets.orders import categories_in_order
 from splitlab.limits import HOSTED, MB
 from splitlab.results.analysis import Analysis
 from splitlab.state.lessons import LESSONS, lesson_workspace
 from splitlab.state.samples import SAMPLES, sample_workspace
 from splitlab.state.workspace import PASTED
 from splitlab.ui import widgets
-from splitlab.ui.actions import with_roles
+from splitlab.ui.actions import with_order, with_roles
 from splitlab.ui.navigation import script_of
 from splitlab.ui.session import session
 
@@ -100,7 +101,7 @@ def column_roles(analysis: Analysis) -> None:
             "Column": names,
             "Role": list(dataset.roles.values()),
             "Missing": blanks[names].to_numpy(),
-            "Remark": [dataset.reasons.get(name, "") for name in names],
+            "Remark": [dataset.reasons.get(name) or _order_text(analysis, name) for name in names],
         }
     )
 
@@ -118,5 +119,42 @@ def column_roles(analysis: Analysis) -> None:
         hide_index=True,
         disabled=["Column", "Missing", "Remark"],
         column_config={"Role": role},
-        height=min(400, 36 + 33 * len(names)),
+        height=min(300, 36 + 33 * len(names)),
     )
+    _category_order(analysis)
+
+
+def _order_of(analysis: Analysis, name: str) -> tuple[str, ...]:
+    recipe = analysis.dataset.recipes.get(name)
+    return recipe.order if recipe else ()
+
+
+def _order_text(analysis: Analysis, name: str) -> str:
+    return " < ".join(_order_of(analysis, name))
+
+
+def _category_order(analysis: Analysis) -> None:
+    names = [name for name, role in analysis.dataset.roles.items() if role == "category"]
+    if not names:
+        return
+    left, right = st.columns([1, 3])
+    with left:
+        name = widgets.choice(st.selectbox, "Order the categories of", "ordered column", names)
+    order, natural = _order_of(analysis, name), categories_in_order(analysis.prepared, name)
+    key = f"order.{hash((name, order, natural))}"
+    right.multiselect(
+        "From lowest to highest", natural, order, key=key, placeholder="No order. Pick the lowest category first"
+    )
+
+    def apply() -> None:
+        session().update(lambda _: with_order(analysis, name, st.session_state[key] or natural))
+
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("Use this order", on_click=apply)
+        st.button(
+            "Remove the order",
+            disabled=not order,
+            on_click=session().update,
+            args=(lambda _: with_order(analysis, name, ()),),
+        )
+        st.caption("Trees then split it into lower and higher. Categories not picked come last, as they are listed.")
