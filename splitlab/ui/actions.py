@@ -33,7 +33,7 @@ Names = tuple[str, ...]
 
 
 def with_defaults_for_table(analysis: Analysis) -> Workspace:
-    """A new upload starts with the split that suits it and the orders that it declares. Pixels share one scale already."""
+    """A new upload starts with its own orders and the split that suits it. Pixels share one scale already."""
     data: DataSettings = analysis.workspace.data
     frame = analysis.table.frame
     knn = KnnSettings(scale="none") if image_side(list(frame.columns[:-1])) else KnnSettings()
