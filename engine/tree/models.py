@@ -13,6 +13,7 @@ from engine.encoding import Column, discretise
 from engine.estimator import Classifier, Training, check_choice, check_number
 from engine.export.python_code import to_python
 from engine.export.sql import DIALECTS, to_sql
+from engine.export.svg import to_svg
 from engine.export.text import to_nested_json, to_rules, to_text
 from engine.impurity import ENTROPY, Impurity
 from engine.model_file.saved import SavedRows, SavedTree
@@ -28,6 +29,8 @@ from engine.tree.routing import Flow, heaviest_leaves
 from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
 from engine.weights import ClassWeight, by_name, check_class_weight, class_weights, combined_weights
+
+_NOTEBOOK_LEAVES = 16
 
 ColumnCuts = int | Iterable[float] | None
 CutsOption = int | Mapping[Any, ColumnCuts] | None
@@ -245,6 +248,12 @@ class TreeModel(Classifier):
             if column.kind != "category"
         }
         return self.clone(edits=(*way, *active), **({"cuts": cuts} if "cuts" in self.defaults() else {}))
+
+    def _repr_svg_(self) -> str | None:
+        """A notebook draws a fitted tree, or the top of a large one."""
+        if not hasattr(self, "tree_"):
+            return None
+        return to_svg(self.fitted(), edited=self.edited_nodes(), most_leaves=_NOTEBOOK_LEAVES)
 
     def to_text(self) -> str:
         """The tree as Weka's J48 lays it out."""

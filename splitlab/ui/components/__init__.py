@@ -8,8 +8,9 @@ from typing import Any
 import streamlit as st
 
 from engine.arrays import Array
+from engine.export.cards import cards, shown_nodes
 from engine.tree.models import TreeModel
-from splitlab.output.tree_picture import cards, window
+from splitlab.output.tree_picture import window
 
 _WINDOW_NODES = 600
 _UNSEEN = ("guard", "memory")
@@ -45,25 +46,31 @@ def tree_viewer(
     *,
     selected: int | None = None,
     lit: Sequence[int] = (),
-    height: int = 470,
+    interest: str | None = None,
+    height: int = 498,
     unfolded: bool = False,
     on_select: Callable[[int], None] | None = None,
 ) -> None:
-    """A large tree is sent in part: its top, and whatever is near the `selected` or `lit` nodes."""
-    tree = model.tree_
-    shown = cards(model, window(tree, [selected or 0, *lit], _WINDOW_NODES))
+    """A large tree is sent in part: its top, and whatever is near the `selected` or `lit` nodes.
+
+    Nodes show the rate of the class named `interest`, or else of their own class.
+    """
+    tree, fitted = model.tree_, model.fitted()
+    shown = cards(fitted, shown_nodes(fitted, window(tree, [selected or 0, *lit], _WINDOW_NODES)), interest)
     data = {
         "cards": [list(vars(card).values()) for card in shown],
         "version": hash(
             (
                 *(tuple(array) if array.dtype == object else array.tobytes() for array in tree.arrays()),
-                model.threshold,
-                *(c.name for c in model.columns_),
+                fitted.verdicts.tobytes(),
+                interest,
+                *((c.name, c.categories, c.cuts, c.recipe.order) for c in model.columns_),
                 *model.classes_,
             )
         )
         % 2**53,
         "colours": colours,
+        "interest": interest if interest in list(map(str, model.classes_)) else None,
         "selected": selected,
         "lit": list(lit),
         "edited": sorted(model.edited_nodes()),
@@ -71,6 +78,11 @@ def tree_viewer(
         "unfolded": unfolded,
     }
     _mount("tree", key, data, select=lambda node: on_select(node) if on_select and node in range(len(tree)) else None)
+
+
+def png_download(svg: str, name: str) -> None:
+    """A preview of `svg`, and a button with which the browser saves it as the PNG file `name`."""
+    _mount("picture", f"picture-{name}", {"svg": svg, "name": name})
 
 
 def cut_editor(
