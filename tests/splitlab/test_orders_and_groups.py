@@ -146,3 +146,30 @@ def test_the_controls_for_orders_groups_and_blanks():
     press(app, "Force this split")
     assert state.workspace.tree.edits == (Edit((), "x", ANY_VALUE),)
     assert state.analysis().tree().tree_.weight[2] == state.analysis().dataset.train.X["x"].isna().sum()
+
+
+def test_why_shows_what_a_test_makes_possible_below():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(2, size=(2, 400))
+    hint = np.where(rng.random(400) < 0.65, a ^ b, 1 - (a ^ b))
+    state = Session()
+    state.open_file("t.csv", pd.DataFrame({"a": a, "b": b, "hint": hint, "class": a ^ b}).to_csv(index=False).encode())
+    state.set("tree.algorithm", "Compact")
+    state.set("tree.max_leaves", 4)
+    shown(app := app_of(state), "tree")
+    assert any("for hint = 0. With the 2 tests below it, that becomes 0.500" in text.value for text in app.caption)
+
+
+def test_a_row_is_told_of_its_blank_side_and_of_weights():
+    state = opened()
+    state.set("tree.class_weight", "balanced")
+    state.set("tree.max_leaves", 2)
+    state.choose("row", {"size": "top"})
+    do(state, with_order, "size", SIZES)
+    state.choose("predict tab", "row")
+    shown(app := app_of(state), "predict")
+    assert any("c10 wins with the smaller share" in text.value for text in app.info)
+    assert not any("learnt for blanks" in text.value for text in app.info)
+    state.choose("row", {"size": "never seen"})
+    shown(app, "predict")
+    assert any("learnt for blanks" in text.value for text in app.info)
