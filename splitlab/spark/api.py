@@ -11,13 +11,17 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession, types
 
+from engine.arrays import Array
 from engine.cells import find_columns
 from engine.encoding import Column, Recipe
 from engine.estimator import Classifier, check_number
 from engine.inputs import Kind, as_classes
 from engine.tree.growing import Chooser, LevelProgress, grow
 from engine.tree.models import TreeModel
+from engine.tree.node_tests import ANY_VALUE
 from engine.tree.pruning import Pruning
+from engine.tree.structure import Tree
+from engine.weights import class_weights
 from splitlab.problems import Problem
 from splitlab.spark.counting import SparkSource, as_frame
 from splitlab.spark.survey import survey
@@ -50,7 +54,7 @@ def fit(
     driver_megabytes: float = 128,
     progress: LevelProgress | None = print_progress,
 ) -> Model:
-    """Fit an `ID3` or `C45` on every column of `dataframe` but `target`, and return it.
+    """Fit an `ID3`, `C45` or `CART` on every column of `dataframe` but `target`, and return it.
 
     Args:
         max_distinct: A numeric column with at most this many values is exact.
@@ -73,8 +77,10 @@ def fit(
     found = survey(table, columns, max_distinct, bins)
     classes, columns, distinct = as_classes(sorted(found.labels)), found.columns, found.distinct
     class_counts = np.array([[found.labels[label] for label in classes.tolist()]], dtype=float)
+    by_class, n_rows = class_weights(model.class_weight, classes, class_counts[0]), int(class_counts.sum())
+    rules = model.rules().for_rows(n_rows)
 
-    with SparkSource(table, columns, distinct, classes, class_counts, driver_megabytes) as source:
+    with SparkSource(table, columns, distinct, classes, class_counts, by_class, driver_megabytes) as source:
         wanted = model.wanted_cuts(columns)
         binned = [j for j, column in enumerate(columns) if model.needs_values(column, wanted[j])]
         for j, ordered in source.sorted_columns(binned).items():
@@ -86,18 +92,37 @@ def fit(
                 columns[j] = replace(columns[j], quantile_bins=None)
         if binned:
             source.encode(columns)
-        chooser = Chooser(model.rules(), columns, source.distinct, int(class_counts.sum()))
-        pruning = Pruning.start(grow(source, chooser, progress=progress))
+        # Only binary trees note which columns have blanks, so the others save that pass.
+        incomplete = source.incomplete() if rules.is_binary else np.zeros(len(columns), bool)
+        for j, column in enumerate(columns):
+            columns[j] = model.described(
+                column, source.distinct[j][: 0 if column.quantile_bins else None], incomplete[j]
+            )
+        chooser = Chooser(rules, columns, source.distinct, n_rows, None if by_class is None else 1 / by_class)
+        pruning = Pruning.start(_at_ends_of_bins(grow(source, chooser, progress=progress), columns, source.distinct))
+        model.pruner().cut_back(pruning, None)
+        tree = source.with_real_counts(pruning.tree.compacted()[0])
     model.adopt(columns, classes, named=True, target=target)
-    model.pruner().cut_back(pruning, None)
-    model.adopt_tree(pruning.tree.compacted()[0])
+    model.adopt_tree(tree)
     return model
+
+
+def _at_ends_of_bins(tree: Tree, columns: list[Column], distinct: list[Array]) -> Tree:
+    """A midpoint between two quantiles would cut through a bin whose rows were all counted on one side."""
+    thresholds = tree.threshold.copy()
+    for j, (column, ends) in enumerate(zip(columns, distinct, strict=True)):
+        if column.quantile_bins:
+            nodes = (tree.column == j) & (thresholds < ANY_VALUE)
+            thresholds[nodes] = ends[ends.searchsorted(thresholds[nodes], side="right") - 1]
+    return replace(tree, threshold=thresholds)
 
 
 def _check(model: Any, dataframe: DataFrame, target: str) -> None:
     if not isinstance(model, TreeModel):
-        raise Problem(f"Only ID3 and C45 can be fitted on Spark, not {type(model).__name__}.")
+        raise Problem(f"Only ID3, C45 and CART can be fitted on Spark, not {type(model).__name__}.")
     model.check_settings()
+    if model.rules().looks_ahead:
+        raise Problem("CompactTree is not available on Spark: its search needs the rows. Use CART(max_leaves=...).")
     if model.pruner().needs_rows:
         raise Problem("Subtree raising is not available on Spark. Pass C45(subtree_raising=False).")
     if model.edits:

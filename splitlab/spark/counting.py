@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -12,11 +12,12 @@ import pyarrow as pa
 from pyspark import RDD, StorageLevel
 from pyspark.sql import DataFrame
 
-from engine.arrays import Array, ranges, ratio
+from engine.arrays import Array, ranges, ratio, slices
 from engine.cuts import SortedColumn
 from engine.encoding import Column, discretise, encode_column
 from engine.inputs import encode_labels
 from engine.tree.counting import Batch, Entries, RankedColumns, ValueCounts
+from engine.tree.ranking import threshold_ranks
 from engine.tree.routing import Flow, Router
 from engine.tree.structure import Tree
 
@@ -115,7 +116,7 @@ def _add(first: list[Sparse], second: list[Sparse]) -> list[Sparse]:
 
 
 class SparkSource:
-    """The grower's `CountSource`, for rows in a Spark DataFrame."""
+    """The grower's `CountSource`, for rows in a Spark DataFrame. Executors count real rows; the driver weighs them."""
 
     max_nodes: int | None
 
@@ -126,10 +127,11 @@ class SparkSource:
         distinct: list[Array],
         classes: Array,
         class_counts: Array,
+        class_weights: Array | None,
         megabytes: float,
     ) -> None:
         self.table, self.classes, self.class_counts, self.megabytes = table, classes, class_counts, megabytes
-        self.distinct = distinct
+        self.distinct, self.class_weights = distinct, class_weights
         self.blocks: RDD | None = None
         self.encode(columns)
 
@@ -152,8 +154,17 @@ class SparkSource:
         encode = partial(_encode, list(columns), self.distinct, self.classes)
         self.blocks = map_blocks(self.table, encode).persist(StorageLevel.MEMORY_AND_DISK)
 
+    def incomplete(self) -> Array:
+        """Which columns have a missing value. It takes a pass."""
+        assert self.blocks is not None
+        return self.blocks.map(lambda block: block[0].max(axis=1)).treeReduce(np.maximum) == self.layout.widths - 1
+
+    def _weighed(self, counts: Array) -> Array:
+        """(classes, ...)"""
+        return counts if self.class_weights is None else counts * self.class_weights[:, None]
+
     def root_counts(self) -> Array:
-        return self.class_counts.copy()
+        return self._weighed(self.class_counts.T).T.copy()
 
     def count(self, tree: Tree, nodes: Array) -> Iterable[Batch]:
         assert self.blocks is not None
@@ -162,8 +173,8 @@ class SparkSource:
         plan.destroy()
         self.counted = nodes
         self.tables = [
-            ValueCounts(np.arange(len(nodes)), columns, offsets, *sparse)
-            for (columns, offsets), sparse in zip(self.layout.families, sums, strict=True)
+            ValueCounts(np.arange(len(nodes)), columns, offsets, cells, self._weighed(counts))
+            for (columns, offsets), (cells, counts) in zip(self.layout.families, sums, strict=True)
         ]
         return [partial(lambda table: [table], table) for table in self.tables]
 
@@ -180,13 +191,32 @@ class SparkSource:
         """The children's counts follow from those that chose the split, so they need no pass of their own."""
         children = []
         for node, position in zip(nodes, self.counted.searchsorted(nodes), strict=True):
-            column = tree.column[node]
-            known, missing = np.split(self._by_value(position, column), [-1], axis=1)
-            if self.layout.numeric[column]:
-                left = np.arange(known.shape[1]) <= tree.threshold[node]
-                known = np.c_[known[:, left].sum(axis=1), known[:, ~left].sum(axis=1)]
-            children.append((known + missing * ratio(known.sum(axis=0), known.sum())).T)
+            test = tree.test_at(node)
+            by_value = self._by_value(position, test.column)
+            values = np.flatnonzero(by_value[:, :-1].any(axis=0))
+            known = np.zeros((test.n_branches, len(self.classes)))
+            np.add.at(known, np.fromiter(map(test.branch, values.tolist()), np.intp), by_value[:, values].T)
+            rows = known.sum(axis=1)
+            shares = ratio(rows, rows.sum()) if test.blank is None else np.arange(test.n_branches) == test.blank
+            children.append(known + np.outer(shares, by_value[:, -1]))
         return np.concatenate(children)
+
+    def with_real_counts(self, tree: Tree) -> Tree:
+        """The finished tree, counted without the classes' weights. From here on, this source counts real rows."""
+        weights, self.class_weights = self.class_weights, None
+        if weights is None:
+            return tree
+        if not (tree.spreads_blanks and self.incomplete()[tree.column[~tree.is_leaf]].any()):
+            return replace(tree, counts=np.rint(tree.counts / weights))
+        # Blanks were spread in weighted shares, so each level has to be counted again.
+        real = replace(tree.copy(), threshold=threshold_ranks(self.distinct, tree.column, tree.threshold))
+        real.counts[:1] = self.root_counts()
+        for depth, level in enumerate(tree.levels[:-1]):
+            inner = level[~tree.is_leaf[level]]
+            for part in slices(len(inner), self.max_nodes or len(inner)):
+                self.count(real.up_to_depth(depth), inner[part])
+                real.counts[tree.children_of(inner[part])] = self.split(real, inner[part])
+        return replace(tree, counts=real.counts)
 
     def sorted_columns(self, columns: list[int]) -> dict[int, SortedColumn]:
         """These numeric columns over all rows, to find cuts on."""

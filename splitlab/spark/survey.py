@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 
 from engine.arrays import Array, run_starts
 from engine.cells import as_text
-from engine.encoding import Column, encode_column
+from engine.encoding import Column, category_column, encode_column
 from engine.inputs import factorise
 from splitlab.limits import LOCAL
 from splitlab.problems import Problem, quoted
@@ -60,7 +60,8 @@ def survey(table: DataFrame, columns: list[Column], max_distinct: int, bins: int
 
     def summarise(column: Column, raw: pd.Series) -> Any:
         if column.kind == "category":
-            return {column.recipe.merges.get(text, text) for text in map(as_text, factorise(raw)[1])}
+            # One spelling for each merged category.
+            return {column.recipe.merges.get(text, text): text for text in map(as_text, factorise(raw)[1])}
         values = encode_column(column, raw)
         found = np.unique(values[~np.isnan(values)], return_counts=True)
         return _Sketch(*found).within(max_distinct), bool(np.isinf(found[0]).any())
@@ -68,8 +69,8 @@ def survey(table: DataFrame, columns: list[Column], max_distinct: int, bins: int
     def merge(first: list[Any], second: list[Any]) -> list[Any]:
         # Past a limit, one more than it allows is enough for the driver to refuse.
         merged = [
-            set(list(a | b)[: LOCAL.categories + 1])
-            if isinstance(a, set)
+            dict(list((a | b).items())[: LOCAL.categories + 1])
+            if isinstance(a, dict)
             else (a[0].merged(b[0]).within(max_distinct), a[1] or b[1])
             for a, b in zip(first[:-1], second[:-1], strict=True)
         ]
@@ -94,8 +95,8 @@ def survey(table: DataFrame, columns: list[Column], max_distinct: int, bins: int
     for column, summary in zip(columns, found, strict=True):
         if column.kind == "category":
             LOCAL.check("categories", len(summary), f"The column {quoted(column.name)}")
-            described.append(replace(column, categories=tuple(sorted(summary))))
-            distinct.append(np.empty(0))
+            described.append(category_column(column.name, summary.values(), column.recipe))
+            distinct.append(np.arange(float(len(described[-1].categories))))
             continue
         sketch, infinite = summary
         if infinite:

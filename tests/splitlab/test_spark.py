@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine import C45, ID3, KNN, from_json
+from engine import C45, CART, ID3, KNN, CompactTree, Recipe, from_json
 from splitlab import Problem
 from splitlab.state.samples import HOME
 from tests.tables import random_table, with_j48s_answers
@@ -70,11 +70,51 @@ def test_cuts_dates_and_batches_of_nodes(spark, model):
     assert predicted.prediction.tolist() == model.predict(predicted).tolist()
 
 
-def test_many_values_use_quantile_bins(spark):
+ORDERED = {"shop": Recipe(order=("g", "c", "unused", "a", "b"), merges={"f": "a"})}
+
+
+def varied_table(seed):
+    X, y = random_table(seed, 300)
+    town = np.random.default_rng(seed).integers(0, 15, len(X))
+    return X.assign(town=[f"t{number}" for number in town], flag=(X.smooth > 0.8).astype(int)), y
+
+
+@pytest.mark.parametrize(
+    ("model", "seed"),
+    [
+        (CART(), 1),
+        (CART("entropy", max_leaves=9, recipes=ORDERED), 5),
+        (CART(min_leaf=8, ccp_alpha=0.01, class_weight={"c0": 2.5}, max_depth=5), 3),
+    ],
+    ids=repr,
+)
+def test_cart_writes_the_same_file(spark, model, seed):
+    X, y = varied_table(seed)
+    ours = spark.fit(model.clone(), distributed(spark, X, y), "class", progress=None)
+    assert ours.n_leaves_ > 4
+    assert ours.to_json() == model.fit(X, y).to_json()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        C45(subtree_raising=False, max_depth=3, class_weight={"c1": 3.3}, recipes=ORDERED),
+        ID3(max_depth=2, class_weight="balanced", recipes=ORDERED),
+    ],
+    ids=["C45", "ID3"],
+)
+def test_weights_and_orders_with_spread_blanks(spark, model):
+    X, y = varied_table(1)
+    y = y.mask((y == "c2") & (y.index % 3 > 0), "c0")
+    ours = spark.fit(model.clone(), distributed(spark, X, y), "class", progress=None)
+    assert_same_tree(ours, model.fit(X, y))
+    assert ours.predict(X).tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize("model", [C45(subtree_raising=False, max_depth=4), CART(max_depth=3)], ids=repr)
+def test_many_values_use_quantile_bins(spark, model):
     X, y = random_table(0, 5000)
-    ours = spark.fit(
-        C45(subtree_raising=False, max_depth=4), distributed(spark, X, y), "class", max_distinct=100, bins=32
-    )
+    ours = spark.fit(model, distributed(spark, X, y), "class", max_distinct=100, bins=32)
     assert [column.get("quantile_bins") for column in json.loads(ours.to_json())["columns"]] == [
         32,
         None,
@@ -121,6 +161,7 @@ def test_refusals(spark):
     for model, target, message in [
         (C45(), "class", "Subtree raising"),
         (KNN(), "class", "Only ID3"),
+        (CompactTree(), "class", "CompactTree is not available"),
         (ID3(), "x", "'x'"),
         (ID3(), "class", "no label"),
     ]:
