@@ -1,5 +1,7 @@
 import numpy as np
 
+from engine.tree.node_tests import ANY_VALUE
+
 
 def hard_rows(model, X, seed=0):
     """Rows with blanks and unseen categories, and with values at and next to each threshold."""
@@ -10,6 +12,7 @@ def hard_rows(model, X, seed=0):
         if column.kind == "category":
             rows[column.name] = rows[column.name].mask(changed & (rng.random(len(rows)) < 0.3), "never seen")
         elif len(edges := np.array(column.cuts or column.levels or model.tree_.threshold[model.tree_.column == j])):
+            edges[edges == ANY_VALUE] = 1e300
             near = np.r_[edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)]
             rows[column.name] = np.where(changed, rng.choice(near, len(rows)), rows[column.name])
     return rows.mask(rng.random(rows.shape) < 0.1)

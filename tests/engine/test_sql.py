@@ -3,19 +3,20 @@
 import csv
 import io
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from engine import C45, ID3, Recipe
+from engine import C45, CART, ID3, CompactTree, Recipe, from_json
 from engine.encoding import Column
 from engine.export.sql import DIALECTS
 from engine.export.sql.dialects import PORTABLE
 from engine.export.sql.reading import read_column
 from engine.export.sql.steps import Steps
 from tests.engine.hard_rows import hard_rows
-from tests.tables import AWKWARD, random_table, sample
+from tests.tables import AWKWARD, random_table, records, sample
 
 WORDS = ["", " ", "NA", "?", "nan", "many", "-", ".", "e", "$", "()", "1e999", "inf", "12 apples", "null", None]
 
@@ -129,6 +130,50 @@ def test_blanks_unseen_values_and_thresholds(database, model):
     X, y = random_table(5, 300)
     X["smooth"] = X.smooth.round() / 7
     assert_agrees(database, model.fit(X, y), hard_rows(model, X))
+
+
+ORDERED = {"shop": Recipe(order=("g", "c", "unused", "a", "b"))}
+WEIGHTED_GROUPED_AND_ORDERED = {
+    "cart": CART(max_leaves=25),
+    "cart-ordered": CART("entropy", max_leaves=20, class_weight={"c1": 3}, recipes=ORDERED),
+    "compact": CompactTree(12, {"c0": 0.4}, threshold=0.3, recipes=ORDERED),
+    "c45": C45(class_weight={"c0": 4}, recipes=ORDERED),
+    "id3": ID3(max_depth=2, class_weight={"c0": 2.5}, recipes=ORDERED),
+}
+
+
+@cache
+def fitted_with_hard_rows(name):
+    """Only blanks tell the class in `gap`. `colour` has none in training, so they take the side with more rows."""
+    X, y = random_table(5, 300)
+    y = y.mask(X.shop.isin(["c", "g"]), "c1")
+    X = X.assign(smooth=X.smooth.round() / 7, colour=X.colour.fillna("red"))
+    X["gap"] = np.where((y == "c0") & (X.index % 3 == 0), np.nan, 1.0)
+    model = WEIGHTED_GROUPED_AND_ORDERED[name].fit(X, y)
+    assert model.feature_importances_[X.columns.get_loc("shop")] > 0
+    rows = hard_rows(model, X)
+    rows.loc[::9, "shop"] = "unused"
+    return model, rows
+
+
+@pytest.mark.parametrize("name", WEIGHTED_GROUPED_AND_ORDERED)
+def test_groups_sides_for_blanks_weights_and_orders(database, name):
+    model, rows = fitted_with_hard_rows(name)
+    assert_agrees(database, from_json(model.to_json()), rows, model.predict(rows))
+
+
+@pytest.mark.parametrize("name", WEIGHTED_GROUPED_AND_ORDERED)
+def test_python_agrees_on_those_too(name):
+    (model, rows), module = fitted_with_hard_rows(name), {}
+    exec(model.to_python(), module)
+    assert [module["predict"](row) for row in records(rows)] == model.predict(rows).tolist()
+
+
+@pytest.mark.parametrize("model", [C45(prune=False), CART(recipes=ORDERED)], ids=["C45", "CART"])
+def test_a_thousand_leaves_on_spark(spark_sql, model):
+    X, y = random_table(3, 5000, missing=0.02)
+    assert model.fit(X, y).n_leaves_ > 1000
+    assert_agrees(spark_sql, model, hard_rows(model, X))
 
 
 def test_a_file_as_it_was_typed(database, tmp_path):

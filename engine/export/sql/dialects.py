@@ -39,6 +39,7 @@ class Dialect:
     has_regex = False
     has_translate = False
     has_correlated_recursion = True
+    has_lambdas = False
     most_factors = 30_000
     """Without such recursion, the most factors in the sums over the leaves."""
     names_ignore_case = True
@@ -257,8 +258,7 @@ class MySQL(WithJoins):
 class Spark(WithJoins):
     title = "Spark SQL"
     has_correlated_recursion = False
-    # A few thousand exhaust the default heap of 1 GB.
-    most_factors = 500
+    has_lambdas = True
     # Spark fills in ${variables} before it reads a query.
     valid_name = r"(?s)(?!.*\$\{)[^\0]+"
     quote_mark = "`"

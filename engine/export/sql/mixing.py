@@ -1,6 +1,6 @@
 """The class of a row that matches no rule: a NULL follows every branch, weighted by its share of the training rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from engine.decision import TIE_DIGITS
 from engine.encoding import Column
@@ -31,6 +31,24 @@ _WALK = """(
     ORDER BY ROUND(SUM(w.weight * s.score) * 1e{digits}) DESC, s.label
     LIMIT 1)"""
 
+_FOLD = """TRANSFORM(ARRAY(NAMED_STRUCT(
+    {arrays})), tree ->
+    -- One level at a time. A missing or unseen value follows each branch with that branch's share of it.
+    AGGREGATE(SEQUENCE(1, {depth}), ARRAY(NAMED_STRUCT('node', 0, 'weight', 1e0)),
+      (reached, depth) -> FLATTEN(TRANSFORM(reached, w -> CASE
+        WHEN tree.n_children[w.node] = 0 THEN ARRAY(w)
+        WHEN {cell} IS NULL THEN FILTER(
+          TRANSFORM(SEQUENCE(tree.first_child[w.node], tree.first_child[w.node] + tree.n_children[w.node] - 1),
+            child -> NAMED_STRUCT('node', child, 'weight', w.weight * tree.share[child])),
+          part -> part.weight > 0)
+        ELSE ARRAY(NAMED_STRUCT('node', tree.route[tree.first_route[w.node] + CASE
+          WHEN tree.compared[w.node] = 1 THEN CAST({cell} > tree.threshold[w.node] AS INT)
+          ELSE CAST({cell} AS INT) END], 'weight', w.weight)) END)),
+      leaves -> ARRAY({labels})[ARRAY_MIN(TRANSFORM(SEQUENCE(0, {n_classes} - 1), label -> NAMED_STRUCT(
+        'loss', -ROUND(1e{digits} *
+          AGGREGATE(leaves, 0e0, (total, w) -> total + w.weight * tree.score[w.node * {n_classes} + label])),
+        'label', label))).label]))[0]"""
+
 
 def _leaf_scores(fitted: FittedTree) -> list[tuple[int, int, float]]:
     """(leaf, class, score), without the zeros that cannot win."""
@@ -51,6 +69,12 @@ def _outcomes(column: Column) -> list[Condition]:
     return [Condition(column.name, value) for value in values]
 
 
+def _position(value: Value) -> str:
+    """Which of its column's outcomes the value has."""
+    tests = (value.meets(outcome) for outcome in _outcomes(value.column))
+    return f"CASE {' '.join(f'WHEN {test} THEN {branch}' for branch, test in enumerate(tests))} END"
+
+
 def by_walking(fitted: FittedTree, values: Mapping[str, Value], labels: Sequence[str], steps: Steps) -> str:
     """A recursive query over a table of the branches. It suits a tree of any size."""
     tree, columns = fitted.tree, fitted.columns
@@ -68,14 +92,10 @@ def by_walking(fitted: FittedTree, values: Mapping[str, Value], labels: Sequence
         for child in set(tree.children(node)) - shared:
             yield f"({node}, {child}, {test.column}, -1, 0e0, {real(tree.blank_share[child])})"
 
-    def position(value: Value) -> str:
-        tests = (value.meets(outcome) for outcome in _outcomes(value.column))
-        return f"CASE {' '.join(f'WHEN {test} THEN {branch}' for branch, test in enumerate(tests))} END"
-
     used = {j: values[column.name] for j, column in enumerate(columns) if column.name in values}
     branches = {j: f"CAST({v.sql} > b.threshold AS INTEGER)" for j, v in used.items() if _is_compared(v.column)}
     if multiway := [j for j in used if j not in branches]:
-        branches |= zip(multiway, steps.several(*(position(used[j]) for j in multiway), numbers=True), strict=True)
+        branches |= zip(multiway, steps.several(*(_position(used[j]) for j in multiway), numbers=True), strict=True)
     taken = (f"\n        WHEN {j} THEN {branch}" for j, branch in branches.items())
     return _WALK.format(
         branches=",\n      ".join(row for node in (~tree.is_leaf).nonzero()[0].tolist() for row in branch_rows(node)),
@@ -87,6 +107,46 @@ def by_walking(fitted: FittedTree, values: Mapping[str, Value], labels: Sequence
     )
 
 
+def by_folding(fitted: FittedTree, values: Mapping[str, Value], labels: Sequence[str], steps: Steps) -> str:
+    """A fold over the levels, in Spark's higher-order functions. The nodes are data, so the optimiser sees none."""
+    tree, columns = fitted.tree, fitted.columns
+    used = {j: values[column.name] for j, column in enumerate(columns) if column.name in values}
+    places = {j: place for place, j in enumerate(used)}
+    cells = (f"CAST({v.sql if _is_compared(v.column) else _position(v)} AS DOUBLE)" for v in used.values())
+    tests = {node: tree.test_at(node) for node in (~tree.is_leaf).nonzero()[0].tolist()}
+    # From `first_route`, `route` has the child for each outcome of the node's column.
+    first_route, compared, route = [0] * len(tree), [0] * len(tree), list[int]()
+    for node, test in tests.items():
+        first_route[node], compared[node] = len(route), int(_is_compared(column := columns[test.column]))
+        outcomes = range(len(column.categories) or test.n_branches)
+        route += [tree.first_child[node] + (each if compared[node] else test.branch(each)) for each in outcomes]
+    arrays = [
+        _array("place", "INT", (places.get(j, 0) for j in tree.column.tolist())),
+        _array("compared", "INT", compared),
+        _array("threshold", "DOUBLE", (real(tests[n].threshold or 0) if n in tests else 0 for n in range(len(tree)))),
+        _array("first_child", "INT", tree.first_child),
+        _array("n_children", "INT", tree.n_children),
+        _array("first_route", "INT", first_route),
+        _array("route", "INT", route),
+        _array("share", "DOUBLE", map(real, tree.blank_share)),
+        _array("score", "DOUBLE", map(real, (fitted.scores * tree.is_leaf[:, None]).ravel())),
+    ]
+    row = steps.text(f"ARRAY({', '.join(cells)})")
+    return _FOLD.format(
+        arrays=",\n    ".join(arrays),
+        depth=len(tree.levels) - 1,
+        cell=f"{row}[tree.place[w.node]]",
+        labels=", ".join(labels),
+        n_classes=len(labels),
+        digits=TIE_DIGITS,
+    )
+
+
+def _array(name: str, kind: str, numbers: Iterable[object]) -> str:
+    """Written as one string, which Spark parses far faster than as many literals."""
+    return f"'{name}', CAST(SPLIT('{','.join(map(str, numbers))}', ',') AS ARRAY<{kind}>)"
+
+
 def by_summing(
     fitted: FittedTree, rules: Mapping[int, Path], values: Mapping[str, Value], labels: Sequence[str], steps: Steps
 ) -> str:
@@ -95,7 +155,7 @@ def by_summing(
     if sum(len(rules[leaf]) for leaf, _, _ in scores) > steps.dialect.most_factors:
         raise ValueError(
             f"With {len(rules):,} leaves, this tree is too large for {steps.dialect.title}. Limit its depth, or"
-            " choose SQLite, DuckDB or PostgreSQL."
+            " choose another database."
         )
     # For each node, the part of a row that reaches it on account of each column, if that column is NULL.
     shares: list[dict[str, float]] = [{}]

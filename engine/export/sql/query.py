@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from engine.encoding import Column
 from engine.export.sql.conditions import Value
 from engine.export.sql.dialects import DIALECTS, PORTABLE, Dialect, Field
-from engine.export.sql.mixing import by_summing, by_walking
+from engine.export.sql.mixing import by_folding, by_summing, by_walking
 from engine.export.sql.reading import read_column
 from engine.export.sql.steps import Steps
 from engine.tree.fitted import FittedTree
@@ -15,6 +15,8 @@ from engine.tree.paths import leaf_rules
 
 # SQLite allows expressions 1,000 deep. Longer rules are left to the recursive query.
 _LONGEST_RULE = 200
+# A few thousand conditions exhaust Spark's optimiser. A larger tree is left to the fold.
+_MOST_SPARK_CONDITIONS = 500
 
 
 def to_sql(fitted: FittedTree, table: str, dialect_name: str | None = None) -> str:
@@ -26,8 +28,12 @@ def to_sql(fitted: FittedTree, table: str, dialect_name: str | None = None) -> s
     stages: list[list[Field]] = []
     values = _read_columns(fitted.columns, set(tree.column[~tree.is_leaf].tolist()), dialect, stages)
     rules = leaf_rules(tree, fitted.columns)
-    if not tree.spreads_blanks and max(map(len, rules.values())) <= _LONGEST_RULE:
+    if dialect.has_lambdas and sum(map(len, rules.values())) > _MOST_SPARK_CONDITIONS:
+        rules = {}
+    if rules and not tree.spreads_blanks and max(map(len, rules.values())) <= _LONGEST_RULE:
         mixture = labels[verdicts[rules.popitem()[0]]]
+    elif dialect.has_lambdas:
+        mixture = by_folding(fitted, values, labels, Steps(dialect, stages, "cells", taken=len(stages)))
     elif dialect.has_correlated_recursion:
         mixture = by_walking(fitted, values, labels, Steps(dialect, stages, "branch", taken=len(stages)))
         rules = {leaf: rule for leaf, rule in rules.items() if len(rule) <= _LONGEST_RULE}
