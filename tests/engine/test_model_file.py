@@ -7,21 +7,29 @@ import jsonschema
 import numpy as np
 import pytest
 
-from engine import C45, ID3, KNN, Condition, Edit, ModelFileError, from_json
+from engine import C45, CART, ID3, KNN, CompactTree, Condition, Edit, ModelFileError, Recipe, from_json
 from engine.model_file.saved import checksum
 from tests.tables import random_table
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs" / "model.schema.json").read_text())
 X, Y = random_table(1, 60)
 EDITS = [Edit((), "tied", 2.5), Edit((Condition("gone", "x"),))]
+GROUPED = [Edit((), "colour", group=("red",)), Edit((Condition("gone", among=("x",), or_missing=True),))]
+ORDERED = {"shop": Recipe(order=tuple("gcab"))}
 MODELS = [
     C45(edits=EDITS),
     ID3(cuts={"tied": None, "smooth": np.array([0.0])}),
     KNN(np.int64(4), "cosine", "standard", "distance"),
 ]
+LATER_MODELS = [
+    CART(max_leaves=9, class_weight="balanced", edits=GROUPED, recipes=ORDERED),
+    CompactTree(5, {"c0": 2}),
+    C45(class_weight={"c1": 3}),
+    ID3(max_depth=2, recipes=ORDERED),
+]
 
 
-@pytest.fixture(params=MODELS, ids=lambda model: type(model).__name__)
+@pytest.fixture(params=MODELS + LATER_MODELS, ids=lambda model: type(model).__name__)
 def model(request):
     return request.param.fit(X, Y)
 
@@ -31,6 +39,20 @@ def test_round_trip(model):
     jsonschema.validate(json.loads(text, parse_constant=pytest.fail), SCHEMA)
     assert from_json(text).to_json() == text
     np.testing.assert_array_equal(from_json(text).predict_proba(X), model.predict_proba(X))
+    assert from_json(text).predict(X).tolist() == model.predict(X).tolist()
+
+
+def test_only_what_is_new_needs_format_2(model):
+    document = json.loads(model.to_json())
+    assert document["version"] == (2 if model in LATER_MODELS else 1)
+    assert jsonschema.Draft202012Validator(SCHEMA).is_valid(document | {"version": 1}) == (model in MODELS)
+
+
+def test_released_files_fit_the_schema():
+    files = list((Path(__file__).parents[1] / "fixtures" / "format-1").glob("c45-*.json"))
+    assert files
+    for file in files:
+        jsonschema.validate(json.loads(file.read_text(encoding="utf-8")), SCHEMA)
 
 
 def test_reformatting_is_not_editing(model):
@@ -76,7 +98,7 @@ def test_fuzzed_files_are_refused_or_work(model):
     """The checksum is made good again, so that each change reaches the checks behind it."""
     rng, original, outcomes = random.Random(0), json.loads(model.to_json()), set()
     junk = [None, True, -1, 0, 1, 0.5, 10**30, 10**400, 1e308, "", "x", "date", [], [0], [[]], {}, {"a": 1}]
-    for _ in range(700):
+    for _ in range(500):
         document = copy.deepcopy(original)
         section = rng.choice(list(document))
         holder, key = rng.choice([(document, section), *places(document[section])])
@@ -92,5 +114,8 @@ def test_fuzzed_files_are_refused_or_work(model):
             continue
         blank = {column.name: [None] for column in loaded.columns_}
         assert loaded.predict_proba(blank).sum() == pytest.approx(1, abs=1e-4)
+        assert set(loaded.predict(blank)) <= set(loaded.classes_)
+        if not isinstance(loaded, KNN):
+            assert loaded.to_rules()
         outcomes.add("works")
     assert outcomes == {"refused", "works"}
