@@ -3,7 +3,9 @@ import sys
 from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
-SUITES = dict.fromkeys(["trees", "knn", "cuts", "reading", "memory", "dashboard", "load"], "performance.md")
+SUITES = dict.fromkeys(
+    ["trees", "cart", "sizes", "knn", "cuts", "reading", "memory", "dashboard", "load"], "performance.md"
+)
 SUITES["spark"] = "spark.md"
 
 for suite in sys.argv[1:] or SUITES:

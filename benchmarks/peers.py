@@ -7,9 +7,11 @@ import tarfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 HERE = Path(__file__).parent
 FOLDER = HERE.parent / ".bench"
+RSCRIPT = FOLDER / "r" / "bin" / "Rscript"
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
@@ -54,12 +56,44 @@ def j48(X, y, *options, budget=8):
     return float(first.split()[0]), int(first.split()[1]), np.loadtxt(rest)
 
 
+def _rscript():
+    if not RSCRIPT.exists():
+        _output("micromamba", "create", "-y", "-q", "-p", FOLDER / "r", "-c", "conda-forge", "r-c50", "r-rpart")
+    return RSCRIPT
+
+
+def run_r(script, table, *arguments):
+    """What the script prints. Its first argument is the path of `table` as CSV."""
+    rscript = _rscript()
+    table.to_csv(FOLDER / "rows.csv", index=False)
+    (FOLDER / "script.R").write_text(script)
+    return _output(rscript, FOLDER / "script.R", FOLDER / "rows.csv", *arguments)
+
+
+def rpart_accuracies(X, y, X_test, y_test, sizes):
+    """In percent, of the largest tree on rpart's pruning path that has at most each number of leaves."""
+    table = pd.concat([X.assign(label=y), X_test.assign(label=y_test)])
+    for name, column in table.items():
+        if column.dtype.kind not in "if" or name == "label":
+            table[name] = column.map({value: f"v{n:04}" for n, value in enumerate(sorted(column.dropna().unique()))})
+    table.columns = [*(f"a{j}" for j in range(X.shape[1])), "label"]
+    script = """
+rows <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
+numbers <- as.integer(commandArgs(TRUE)[-1])
+train <- seq_len(numbers[1])
+fit <- rpart::rpart(label ~ ., rows[train, ], cp = 0, minsplit = 10, minbucket = 5, xval = 0)
+for (size in numbers[-1]) {
+  pruned <- rpart::prune(fit, cp = min(fit$cptable[fit$cptable[, "nsplit"] < size, "CP"]))
+  cat(100 * mean(as.character(predict(pruned, rows[-train, ], type = "class")) == rows$label[-train]), "")
+}"""
+    return list(map(float, run_r(script, table, len(X), *sizes).split()))
+
+
 def c50(X, y):
     """Seconds by C5.0's own timer, or None without micromamba."""
-    if not (rscript := FOLDER / "r" / "bin" / "Rscript").exists():
-        if not shutil.which("micromamba"):
-            return None
-        _output("micromamba", "create", "-y", "-q", "-p", FOLDER / "r", "-c", "conda-forge", "r-c50")
+    if not (RSCRIPT.exists() or shutil.which("micromamba")):
+        return None
+    rscript = _rscript()
     X.to_numpy().T.tofile(FOLDER / "x.bin")
     y.factorize()[0].astype(float).tofile(FOLDER / "y.bin")
     script = f"""n <- {len(X)}; x <- as.data.frame(matrix(readBin("{FOLDER}/x.bin", "double", {X.size}), n))
