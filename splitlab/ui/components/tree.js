@@ -188,7 +188,11 @@ class TreeViewer {
 
   font(weight = "", size = this.fontSize) { return `${weight} ${size}px ${this.family}`; }
 
-  verdict(node) { return node.childCount ? `${node.leafCount.toLocaleString("en")} leaves` : node.title; }
+  verdict(node) {
+    if (!node.childCount) return node.title;
+    const leaves = `${node.leafCount.toLocaleString("en")} leaves`;
+    return this.data.interest === null ? `${node.rated} · ${leaves}` : leaves;
+  }
 
   draw() {
     this.layOut();
@@ -208,7 +212,7 @@ class TreeViewer {
     const y = HEADING / 2 + 2, right = this.extent.width - 8, { interest } = this.data;
     const rated = shortened(interest === null ? "Its share" : `% ${interest}`, this.verdictWidth - COLUMN.share - 66, this.font("", 12));
     this.heading.replaceChildren(
-      make("rect", { x: this.verdictX - 2, width: this.verdictWidth + 4, height: HEADING - 1 }),
+      make("rect", { x: -2 * MARGIN, width: this.extent.width + 4 * MARGIN, height: HEADING - 1 }),
       make("text", { x: this.verdictX + 11, y, class: "small" }, "Predicts"),
       make("text", { x: right - COLUMN.share, y, class: "small number" }, rated),
       make("text", { x: right, y, class: "small number" }, "Rows"));
