@@ -21,9 +21,11 @@ def best_groups(stretches: Stretches, sums: Arithmetic, least_rows: float) -> tu
     cells, firsts = ranges(stretches.starts, sizes), sizes.cumsum() - sizes
     counts = stretches.counts.take(cells, axis=1).astype(sums.weights.dtype, copy=False)
     cost, right = np.empty(len(sizes)), np.empty(len(cells), bool)
-    rows = sums.rows(counts)
+    rows, totals = sums.rows(counts), np.add.reduceat(counts, firsts, axis=1)
+    # Only a node's own classes count, so that ties fall alike whatever it was counted with.
+    many_classes = (totals > 0).sum(axis=0) > 2
     # A category too small to stand alone can rule out the best prefix.
-    prefix_may_fail = (len(counts) > 2) | (np.minimum.reduceat(rows, firsts) < least_rows - EPSILON)
+    prefix_may_fail = many_classes | (np.minimum.reduceat(rows, firsts) < least_rows - EPSILON)
     way = np.where((sizes <= EXACT_CATEGORIES) & prefix_may_fail, sizes, 0)
     for size in set(way.tolist()):
         some = (way == size).nonzero()[0]
@@ -32,7 +34,7 @@ def best_groups(stretches: Stretches, sums: Arithmetic, least_rows: float) -> tu
         cost[some], right[places] = search(
             counts.take(places, axis=1), sizes[some], sums, least_rows, TIE * weight[some]
         )
-    gain = np.maximum(sums.cost(np.add.reduceat(counts, firsts, axis=1)) - cost, 0) / weight
+    gain = np.maximum(sums.cost(totals) - cost, 0) / weight
     heavier = 2 * np.add.reduceat(rows * right, firsts) >= np.add.reduceat(rows, firsts)
     blank = np.where(stretches.stops < stretches.ends, right[firsts + sizes - 1], heavier)
     owner = np.arange(len(sizes)).repeat(sizes)
@@ -44,12 +46,13 @@ def _best_prefix(counts: Array, sizes: Array, sums: Arithmetic, least_rows: floa
     """`counts` (classes, cells) has runs of `sizes` cells. Returns (each run's cost, which cells go right)."""
     ends, run = sizes.cumsum(), np.arange(len(sizes)).repeat(sizes)
     least, right = np.full(len(sizes), np.inf), np.zeros(len(run), bool)
-    shares = counts / counts.sum(axis=0)
-    for share in shares[: 1 if len(counts) == 2 else None]:
-        order = np.argsort(2 * run + share, kind="stable")
+    shares, present = counts / counts.sum(axis=0), np.add.reduceat(counts, ends - sizes, axis=1) > 0
+    tried = present & ((present.cumsum(axis=0) == 1) | (present.sum(axis=0) > 2))
+    for label in tried.any(axis=1).nonzero()[0]:
+        order = np.argsort(2 * run + shares[label], kind="stable")
         sweep = Sweep(counts.take(order, axis=1), sums.row_scale)
         position, cost = sweep.halve(ends - sizes, ends, least_rows, sums.cost, slack)
-        better = cost < least - slack
+        better = tried[label] & (cost < least - slack)
         least[better], changed = cost[better], better[run].nonzero()[0]
         right[order[changed]] = changed >= position[run[changed]]
     return least, right
