@@ -7,7 +7,7 @@ from splitlab.results.model_kinds.registry import TREE_KINDS, kind_of_model, tre
 from splitlab.state.workspace import MODEL_FILE
 from splitlab.ui import widgets
 from splitlab.ui.session import session
-from splitlab.ui.views import node, scores, tree, tree_controls, tree_scores
+from splitlab.ui.views import node, regions, scores, tree, tree_controls, tree_scores
 from splitlab.ui.views.frame import page
 from splitlab.ui.views.predict import model_opener
 from splitlab.ui.widgets import Tab
@@ -82,6 +82,8 @@ def show_own(analysis: Analysis) -> None:
     views = [Tab("confusion", "Confusion matrix", confusion), Tab("growth", "Growth", lambda: tree.growth(analysis))]
     if kind.has_pruning_curve:
         views.append(Tab("pruning", "Pruning", lambda: tree_scores.pruning(analysis)))
+    if len(analysis.dataset.numeric) > 1:
+        views.append(Tab("regions", "Decision regions", lambda: regions.tree_regions(analysis)))
     widgets.tabs("tree tab", [*views, importance_tab(model), export_tab(analysis, model)])
     if len(analysis.dataset.test):
         st.caption(f"Validation score: {analysis.quick_method()}")

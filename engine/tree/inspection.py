@@ -21,6 +21,7 @@ from engine.wording import show_rule, show_test, show_weight
 _OVERRULED = "best, but overruled by hand"
 _TOO_LATE = "best, but growth had stopped"
 _FOR_BELOW = "chosen for what it makes possible below"
+_FOR_ACCURACY = "chosen for the tree's accuracy"
 _SHORT_SIGHTED = "best on its own"
 
 
@@ -115,8 +116,11 @@ class Inspector:
             if is_columns_best:
                 del candidates[test.column]
             if searched and not (is_columns_best and split.scored.verdict == "chosen"):
-                split = self._rescored(split, test, _FOR_BELOW)
-                candidates = [replace(c, verdict=_SHORT_SIGHTED) if c.verdict == "chosen" else c for c in candidates]
+                ends_here = grown.is_leaf[grown.children(origin)].all()
+                split, greedy = self._rescored(split, test, _FOR_ACCURACY if ends_here else _FOR_BELOW), _SHORT_SIGHTED
+                if not any(c.verdict == "chosen" and c.gain > split.scored.gain + EPSILON for c in candidates):
+                    split, greedy = self._rescored(split, test, "chosen"), "a tie, which the search decided"
+                candidates = [replace(c, verdict=greedy) if c.verdict == "chosen" else c for c in candidates]
             if by_hand:
                 is_best = is_columns_best and split.scored.verdict == _OVERRULED
                 verdict = "set by hand" if node in self.model.edited_nodes() else "kept for an edit below"
@@ -233,6 +237,8 @@ class Inspector:
                 "Another test separates these rows better on its own. The search chose this one for what it makes"
                 f" possible below: it gave the better tree of up to {self.model.get_params()['max_leaves']} leaves."
             ]
+        if split.scored.verdict == _FOR_ACCURACY:
+            return ["Another test leaves purer branches. The search goes by the tree's accuracy, and chose this one."]
         test = _test_at(grown, self.examples, origin)
         removed = f"the split on {test}, with the {grown.leaves_below[origin]:,} leaves grown below it"
         return self.model.pruner().explain(pruning, slot, removed)

@@ -4,6 +4,9 @@ import html
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+from engine.arrays import Array
+from splitlab.datasets.orders import class_order
+
 _FIGURE = re.compile(r"[-+]?[\d,.]+( ?(%|ms|s))?( to [\d.]+%)?|")
 
 
@@ -37,10 +40,8 @@ def table(
     return f'<div class="splitlab-table"><table><thead>{line("th", header)}</thead><tbody>{body}</tbody></table></div>'
 
 
-def legend(labels: Iterable[object], colours: Sequence[str]) -> str:
-    items = (
-        f'<span><i style="background:{c}"></i>{escape(label)}</span>' for label, c in zip(labels, colours, strict=True)
-    )
+def legend(classes: Array, colours: Sequence[str]) -> str:
+    items = (f'<span><i style="background:{colours[k]}"></i>{escape(classes[k])}</span>' for k in class_order(classes))
     return f'<div class="splitlab-legend">{"".join(items)}</div>'
 
 

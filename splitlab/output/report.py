@@ -68,7 +68,8 @@ def _cuts(profile: Profile) -> str:
 def _drawn(tree: TreeModel, analysis: Analysis) -> str:
     drawing = ""
     if tree.n_nodes_ <= _MOST_DRAWN_NODES:
-        drawing = f'<div class="tree">{to_svg(tree, class_colours(tree.classes_, analysis.dataset.classes))}</div>'
+        colours = class_colours(tree.classes_, analysis.dataset.classes)
+        drawing = f'<div class="tree">{to_svg(tree, colours, interest=analysis.interest)}</div>'
     text = f"<details><summary>As text</summary><pre>{markup.escape(tree.to_text())}</pre></details>"
     return _paragraphs(*(edit_text(tree, edit) for edit in tree.edits)) + drawing + text
 

@@ -7,6 +7,7 @@ from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores
 from engine.evaluation.validation import CrossValidation, corrected_t_test
 from engine.wording import show_weight
+from splitlab.datasets.orders import class_order
 from splitlab.problems import counted
 from splitlab.results.model_kinds.registry import kind_of_model
 
@@ -14,7 +15,7 @@ from splitlab.results.model_kinds.registry import kind_of_model
 def class_rows(scores: Scores) -> tuple[list[str], list[list[object]]]:
     figures = zip(scores.classes, scores.support.tolist(), scores.precision, scores.recall, scores.f1, strict=True)
     rows: list[list[object]] = [[str(label), n, f"{p:.3f}", f"{r:.3f}", f"{f:.3f}"] for label, n, p, r, f in figures]
-    return ["Class", "Rows", "Precision", "Recall", "F1"], rows
+    return ["Class", "Rows", "Precision", "Recall", "F1"], [rows[k] for k in class_order(scores.classes)]
 
 
 def decision_rule(classes: np.ndarray, threshold: float, interest: str | None = None) -> str:

@@ -31,6 +31,17 @@ def test_it_sees_past_the_greedy_choice_and_says_so():
     assert CompactTree(30).finish(growth).n_leaves_ == 4
 
 
+@pytest.mark.parametrize("seed", [26, 27, 30])
+def test_the_reason_given_for_a_split_is_true(seed):
+    growth = CompactTree(8).grow(*random_table(seed, 60))
+    model = CompactTree(8).finish(growth)
+    inspector, tree = Inspector(model, growth.examples), model.tree_
+    for node in np.flatnonzero(~tree.is_leaf):
+        chosen, *rivals = inspector.report(node).candidates
+        assert (chosen.verdict != "chosen") == any(c.possible and c.gain > chosen.gain + 1e-6 for c in rivals)
+        assert "below" not in chosen.verdict or not tree.is_leaf[tree.children(node)].all()
+
+
 def fewest_errors(X, y, n_leaves):
     """Over every tree on these columns of zeros and ones."""
     least = len(y) - np.bincount(y, minlength=1).max()

@@ -10,6 +10,7 @@ import streamlit as st
 from engine.arrays import Array
 from engine.export.cards import cards, shown_nodes
 from engine.tree.models import TreeModel
+from splitlab.datasets.orders import class_order
 from splitlab.output.tree_picture import window
 
 _WINDOW_NODES = 600
@@ -123,9 +124,8 @@ def cut_editor(
 def confusion_matrix(
     labels: Collection[object], counts: Array, key: str, selected: Sequence[int] | None, on_pick: Callable[[Any], None]
 ) -> None:
-    _mount(
-        "matrix", key, {"labels": list(map(str, labels)), "counts": counts.tolist(), "selected": selected}, pick=on_pick
-    )
+    shown = {"labels": list(map(str, labels)), "order": class_order(list(labels)), "counts": counts.tolist()}
+    _mount("matrix", key, shown | {"selected": selected}, pick=on_pick)
 
 
 def drawing_pad(strokes: Any, on_draw: Callable[[Any], None]) -> None:

@@ -103,6 +103,7 @@ def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_
             f"path-{key}",
             selected=peeked if peeked in range(model.n_nodes_) else None,
             lit=lit,
+            interest=analysis.interest,
             height=290,
             on_select=lambda node: session().choose("peeked node", node),
         )

@@ -19,8 +19,7 @@ _GALLERY_IMAGES = 12
 
 def class_legend(profile: Profile) -> None:
     classes = profile.dataset.classes
-    shown = classes[class_order(classes)]
-    st.html(markup.legend(shown, class_colours(shown, classes)))
+    st.html(markup.legend(classes, class_colours(classes, classes)))
 
 
 def distributions(profile: Profile) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from engine.encoding import encode_column
 from engine.inputs import kind_of
+from engine.ordering import natural_key
 from splitlab.reading.typed_values import show_point
 from splitlab.results.analysis import Analysis
 from splitlab.state.workspace import Comparison, DropRepeats, Filter, Merge, Rename, SetCells, Step
@@ -47,7 +48,9 @@ def _button(analysis: Analysis, label: str, step: Step, *, ready: bool = True) -
 
 
 def _values(analysis: Analysis, name: str) -> list[str]:
-    return sorted(analysis.prepared.frame[name].value_counts().index[:_LISTED_VALUES])
+    return sorted(
+        analysis.prepared.frame[name].value_counts().index[:_LISTED_VALUES], key=lambda value: natural_key(str(value))
+    )
 
 
 def _drop_repeats(analysis: Analysis) -> None:

@@ -61,7 +61,8 @@ class _TypedRow:
         label, key, text = literal(column.name), f"row.{column.name}", self.texts[column.name]
         if column.kind == "category":
             text = show_point(column, column.read(text)) or text
-            options = list(dict.fromkeys([*column.categories, text] if text else column.categories))
+            known = [column.categories[code] for code in column.display_order]
+            options = list(dict.fromkeys([*known, text] if text else known))
             widgets.controlled(
                 st.selectbox,
                 label,
