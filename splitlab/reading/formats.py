@@ -24,6 +24,11 @@ from splitlab.reading.cells import Cells, ReadOptions
 from splitlab.reading.delimited import find_encoding, open_text, read_delimited
 from splitlab.reading.layout import SAMPLE_ROWS, Row, collect_columns, find_layout, is_blank
 
+EXTENSIONS = (
+    *("csv", "tsv", "tab", "txt", "data", "dat", "train", "test", "names", "xlsx", "xlsm", "xlsb", "xls", "ods"),
+    *("parquet", "pq", "arff", "json", "jsonl", "ndjson", "libsvm", "svm", "sav", "zsav", "dta", "zip", "gz"),
+)
+"""The file endings that uploaders accept. The reader itself goes by content."""
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError)
 _ARFF_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s++|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 _ARFF_TYPE = re.compile(
