@@ -3,10 +3,13 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from engine.interruption import checkpoint
 
 Array = NDArray[Any]
 Item = TypeVar("Item")
@@ -55,15 +58,20 @@ def ratio(top: Array | float, bottom: Array | float) -> Array:
 
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item], *, threaded: bool = True) -> list[Result]:
     """Like `map`, on several cores. It pays only where each item means large NumPy calls."""
+
+    def step(item: Item) -> Result:
+        checkpoint()
+        return work(item)
+
     items = list(items)
     if not threaded or THREADS == 1 or len(items) < 2:
-        return [work(item) for item in items]
+        return [step(item) for item in items]
     # The caller, whose core and memory are warm, works from the front, and helpers from the back until they meet.
     helpers = ThreadPoolExecutor(THREADS - 1)
     try:
-        offers = [helpers.submit(work, item) for item in reversed(items)]
+        offers = [helpers.submit(copy_context().run, step, item) for item in reversed(items)]
         return [
-            work(item) if offer.cancel() else offer.result() for item, offer in zip(items, offers[::-1], strict=True)
+            step(item) if offer.cancel() else offer.result() for item, offer in zip(items, offers[::-1], strict=True)
         ]
     finally:
         helpers.shutdown(cancel_futures=True)

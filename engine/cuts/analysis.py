@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.cuts.optimal import SortedColumn
 from engine.impurity import IMPURITIES, entropy_of, total_entropy
+from engine.interruption import checkpoint
 
 
 def grid(column: SortedColumn, at_most: int, including: Sequence[float] = ()) -> Array:
@@ -36,6 +37,7 @@ def mdl_cuts(column: SortedColumn) -> list[float]:
     """Fayyad and Irani's rule: keep halving by entropy while a cut saves more bits than it takes to describe."""
     cuts, stretches = [], [(0, len(column.values))]
     while stretches:
+        checkpoint()
         start, stop = stretches.pop()
         if stop - start < 2:
             continue

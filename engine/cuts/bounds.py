@@ -17,6 +17,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.impurity import total_gini
+from engine.interruption import checkpoint
 
 _FIRST_BLOCKS = 32
 _TRIAL_LINKS = 300
@@ -49,6 +50,7 @@ def promising_positions(prefix: Array, n_cuts: int, cost: Callable[[Array], Arra
 
 
 def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array], halves: _Blocks | None) -> _Blocks:
+    checkpoint()
     n = prefix.shape[1] - 2
     starts = np.arange(1, n + 1, size)
     first = prefix.take(np.r_[starts, 0, n + 1], axis=1)
@@ -146,6 +148,7 @@ def _gini_costs(blocks: _Blocks, tails: Array, heads: Array, between: Array) -> 
 
 def _best_path_through(blocks: _Blocks, tails: Array, heads: Array, cost: Callable[[Array], Array]) -> Array:
     """For each link, a lower bound on the cost of any set of cuts that uses it."""
+    checkpoint()
     between = blocks.first.take(heads, axis=1) - blocks.last.take(tails, axis=1)
     is_used = np.zeros(blocks.first.shape[1], bool)
     is_used[tails] = is_used[heads] = is_used[-2:] = True
@@ -172,6 +175,7 @@ def _sweep(inside: Array, sources: Array, targets: Array, link_cost: Array, orig
     leaving, entering = np.full_like(inside, np.inf), np.full_like(inside, np.inf)
     leaving[0, origin] = 0
     for j in range(1, len(inside)):
+        checkpoint()
         np.minimum.at(entering[j - 1], targets, leaving[j - 1][sources] + link_cost)
         leaving[j] = (entering[:j] + inside[j:0:-1]).min(axis=0)
     return leaving

@@ -12,6 +12,7 @@ from engine.cuts.bounds import promising_positions
 from engine.encoding import Column, encode_column
 from engine.impurity import IMPURITIES
 from engine.inputs import as_column, encode_labels, kind_of
+from engine.interruption import checkpoint
 from engine.weights import row_weights
 
 MAX_CUTS = 8
@@ -97,6 +98,7 @@ def _cheapest_path(prefix: Array, n_cuts: int, cost: Callable[[Array], Array], t
     rest = np.full((n_cuts, n), np.inf)
     rest[0] = cost(prefix[:, -1:] - inner)
     for tile in reversed(slices(n, _TILE_CELLS // (n * n_classes)) if n_cuts > 1 else []):
+        checkpoint()
         between = cost(np.abs(inner[:, None, tile.start :] - inner[:, tile, None]))
         between[np.tril_indices(len(between))] = np.inf
         for more in range(1, n_cuts):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array, gather
+from engine.interruption import checkpoint
 from engine.knn.screens import Block, Screen, make_screen
 from engine.knn.selection import first_of_each, k_nearest, measure, rough_order
 from engine.knn.space import Extent, Space
@@ -43,6 +44,7 @@ class _Scan:
     def over(self, tiles: BruteForce) -> tuple[Array, Array]:
         buffer = np.empty((_TILE_ROWS, len(self.queries)), np.float32)
         for number, start in enumerate(range(0, len(tiles.rows), _TILE_ROWS), 1):
+            checkpoint()
             rows, features = tiles.rows[start : start + _TILE_ROWS], tiles.features[start : start + _TILE_ROWS]
             scores = buffer[: len(rows)]
             self.screen.scores(features, self.block, scores)

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Array, gather, slices
+from engine.interruption import checkpoint
 from engine.knn.space import Space
 
 _LEAF_ROWS = 32
@@ -35,6 +36,7 @@ def _nested_order(axes: Array, depth: int) -> Array:
     """Halve the rows of `axes` (axes, rows) along their widest, `depth` times: (boxes, rows in each)."""
     order = np.arange(axes.shape[1])[None]
     for _ in range(depth):
+        checkpoint()
         sample = axes.take(order[:, :: max(1, order.shape[1] // 16)].T, axis=1, mode="clip")
         widest = (sample.max(axis=1) - sample.min(axis=1)).argmax(axis=0)
         values = axes.take(order + widest[:, None] * axes.shape[1], mode="clip")

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.impurity import Impurity
+from engine.interruption import checkpoint
 from engine.tree.pruning import Fate, Pruner, Pruning, TrainingRows
 from engine.tree.structure import Tree
 
@@ -52,6 +53,7 @@ def weakest_links(tree: Tree, impurity: Impurity, total_weight: float) -> tuple[
     drop, alphas = (drops(tree, impurity) / total_weight).tolist(), np.full(len(tree), np.inf)
     links: dict[int, list[_Link]] = {}
     for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
+        checkpoint()
         *smaller, heap = sorted((links.pop(child, []) for child in tree.children(node)), key=len)
         for link in (link for other in smaller for link in other):
             heapq.heappush(heap, link)

@@ -13,6 +13,7 @@ import numpy as np
 from engine.arrays import Array, gather, ranges, ratio
 from engine.evaluation.splits import sample
 from engine.impurity import total_gini
+from engine.interruption import checkpoint
 from engine.tree.examples import Examples
 from engine.tree.growing import Chooser, LevelProgress
 from engine.tree.node_tests import NodeTest, NodeTests
@@ -216,6 +217,7 @@ def _knapsack(levels: list[_Level], most_leaves: int) -> list[tuple[Array, Array
         left, right = below[level.children[:, 0]], below[level.children[:, 1]]
         by_test, shares = np.full(left.shape, np.inf), np.zeros(left.shape, np.intp)
         for n_left in range(1, most_leaves):
+            checkpoint()
             losses = left[:, n_left - 1, None] + right[:, : most_leaves - n_left]
             better = losses < by_test[:, n_left:] * (1 - 1e-9)
             np.copyto(by_test[:, n_left:], losses, where=better)

@@ -16,6 +16,7 @@ from engine.export.sql import DIALECTS, to_sql
 from engine.export.svg import to_svg
 from engine.export.text import to_nested_json, to_rules, to_text
 from engine.impurity import ENTROPY, Impurity
+from engine.interruption import checkpoint
 from engine.model_file.saved import SavedRows, SavedTree
 from engine.tree.cost_complexity import drops
 from engine.tree.edits import History, Stage, steer
@@ -98,6 +99,7 @@ class TreeModel(Classifier):
         by_class = class_weights(self.class_weight, training.classes, np.bincount(labels, training.weights))
         weights, wanted = combined_weights(labels, training.weights, by_class), self.wanted_cuts(columns)
         for j, column in enumerate(columns):
+            checkpoint()
             if self.needs_values(column, wanted[j]):
                 ordered = SortedColumn.of(training.values[j], labels, n_classes, weights)
                 columns[j] = self.with_cuts(column, wanted[j], ordered)

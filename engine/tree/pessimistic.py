@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from engine.arrays import Array, run_starts
+from engine.interruption import checkpoint
 from engine.tree.pruning import Fate, Pruner, Pruning, TrainingRows
 from engine.tree.raising import Raiser, make_raiser
 from engine.tree.scoring import EPSILON
@@ -95,6 +96,7 @@ def prune(pruning: Pruning, confidence: float, rows: TrainingRows | None = None)
     raiser = make_raiser(pruning.grown, pruning.tree, *rows, estimate) if rows and len(agenda.ready) else None
     judge = _Judge(pruning, estimate, raiser)
     while len(nodes := agenda.ready[agenda.ready > 0] if pruning.keep_root else agenda.ready):
+        checkpoint()
         to_leaf, to_raise, heaviest = judge.weigh(nodes)
         judge.cut(nodes[to_leaf])
         agenda.settle(nodes[~to_raise])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, gather, map_threads, ranges, ratio, run_starts, slices
+from engine.interruption import checkpoint
 from engine.tree.node_tests import EACH_VALUE, GROUPS, SPREAD, THRESHOLD
 from engine.tree.structure import Tree
 
@@ -119,6 +120,7 @@ class Router:
 
     def step(self, flow: Flow) -> Flow:
         """Move every row down one level."""
+        checkpoint()
         index = gather(self.offset, flow.nodes)
         index += flow.rows if self.row_stride == 1 else flow.rows * self.row_stride
         cells = gather(self.cells, index)
