@@ -65,6 +65,10 @@ class Cells:
     is_test: Array | None = None
     passed_over: list[int] = field(default_factory=list)
     """The lines within the table that are empty or repeat the header."""
+    declared_target: str | None = None
+    declared_ignored: set[str] = field(default_factory=set)
+    declared_weight: str | None = None
+    """The roles that the format itself gives. A reader uses its own `names`, which `named_cells` makes final."""
 
     @classmethod
     def of_table(cls, table: pa.Table) -> "Cells":

@@ -31,7 +31,7 @@ _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
 @dataclass(frozen=True)
 class Table:
-    """`recipes` tell a model how to read raw cells as these were read. `is_test` and `orders` are the file's own."""
+    """`recipes` tell a model how to read raw cells as these were read. The last five are the file's own."""
 
     frame: pd.DataFrame
     lines: Array
@@ -41,6 +41,9 @@ class Table:
     sheets: list[str]
     is_test: Array | None
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    declared_target: str | None = None
+    declared_ignored: set[str] = field(default_factory=set)
+    declared_weight: str | None = None
 
 
 def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
@@ -94,7 +97,7 @@ def named_cells(data: bytes, options: ReadOptions, limits: Limits, expected: Col
     _drop_empty_margins(cells)
     if not len(cells.lines):
         raise Problem("The file has a header but no rows. Add a row for each example.")
-    given = list(map(plain_name, cells.names))
+    written, given = cells.names, list(map(plain_name, cells.names))
     taken, cells.names, repeated = set(given), [], []
     used: set[str] = set()
     for position, name in enumerate(given, 1):
@@ -107,6 +110,10 @@ def named_cells(data: bytes, options: ReadOptions, limits: Limits, expected: Col
             repeated.append(f"{quoted(name)} is now {quoted(final)}")
         cells.names.append(final)
         used.add(final)
+    final_names: dict[str | None, str] = dict(zip(written[::-1], cells.names[::-1], strict=True))
+    cells.declared_target, cells.declared_weight = map(final_names.get, (cells.declared_target, cells.declared_weight))
+    cells.declared_ignored = {final_names[name] for name in cells.declared_ignored if name in final_names}
+    cells.verbatim = {final_names.get(name, name) for name in cells.verbatim}
     if repeated:
         cells.notes.append(
             Note(f"Column names are repeated on line {cells.detected.header_row or 1}: {listed(repeated)}.")
@@ -194,4 +201,7 @@ def with_types(cells: Cells, options: ReadOptions, recipes: Mapping[str, Recipe]
         cells.sheets,
         cells.is_test,
         cells.orders,
+        cells.declared_target if cells.declared_target in cells.names else None,
+        cells.declared_ignored & set(cells.names),
+        cells.declared_weight if cells.declared_weight in cells.names else None,
     )
