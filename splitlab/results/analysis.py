@@ -22,7 +22,7 @@ from splitlab.datasets.preparation import Prepared, prepare
 from splitlab.limits import Limits
 from splitlab.problems import Problem, quoted
 from splitlab.reading import Table, read_bytes
-from splitlab.results.cache import remember
+from splitlab.results.cache import is_heavy_file, is_heavy_table, remember
 from splitlab.results.costs import measure_for, threshold_for
 from splitlab.results.model_kinds.registry import BY_KEY, TREE_KINDS, kind_of
 from splitlab.results.model_kinds.trees import tree_setup
@@ -55,19 +55,32 @@ class Analysis:
 
     def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Remember a result that depends on the dataset and on `key`."""
-        return remember((self.workspace.data, self.limits, key), compute)
+        return remember((self.workspace.data, self.limits, key), compute, self.is_heavy)
+
+    def is_heavy(self) -> bool:
+        """Whether work on this data takes turns. Work on a sample never does."""
+        source, test_file = self.workspace.data.source, self.workspace.data.split.test_file
+        is_large = source.digest is not None and is_heavy_table(self.table.frame)
+        return is_large or (test_file is not None and self._is_heavy_file(test_file))
+
+    def _is_heavy_file(self, source: Source) -> bool:
+        return source.digest is not None and is_heavy_file(self.content(source))
 
     @cached_property
     def table(self) -> Table:
         source = self.workspace.data.source
-        return remember((source, self.limits), lambda: read_bytes(self.content(source), source.options, self.limits))
+        return remember(
+            (source, self.limits),
+            lambda: read_bytes(self.content(source), source.options, self.limits),
+            lambda: self._is_heavy_file(source),
+        )
 
     @cached_property
     def prepared(self) -> Prepared:
         data = self.workspace.data
         if not data.steps:  # Only a view of the table, which the cache would count as a second copy.
             return prepare(self.table, ())
-        return remember((data.source, self.limits, data.steps), lambda: prepare(self.table, data.steps))
+        return remember((data.source, self.limits, data.steps), lambda: prepare(self.table, data.steps), self.is_heavy)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -120,7 +133,13 @@ class Analysis:
 
     def loaded_model(self) -> Classifier | None:
         source = self.workspace.model_file
-        return None if source is None else remember(("model", source), lambda: from_json(self.content(source)))
+        return (
+            None
+            if source is None
+            else remember(
+                ("model", source), lambda: from_json(self.content(source)), lambda: self._is_heavy_file(source)
+            )
+        )
 
     def chosen_model_file(self) -> tuple[str, Classifier] | None:
         """(the file's name, its model), while that model is chosen over the table's own."""

@@ -1,20 +1,28 @@
-"""One cache of results for the whole process, bounded in bytes.
+"""One cache of results for the whole process, bounded in bytes. All work passes here, so here it takes its turn.
 
 Results are shared and never copied, so nothing may change them. Keys hold the digest of an upload; `Analysis`
 lets only a visitor who holds that upload form such a key.
 """
 
 import threading
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+import time
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, nullcontext
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 
 import cachetools
 import numpy as np
 import pandas as pd
 
 from splitlab.limits import dashboard_limits
+from splitlab.problems import Problem
+from splitlab.results import turns
 
 Result = TypeVar("Result")
+_LIGHT_BYTES = 200_000
+_LIGHT_CELLS = 50_000
+_REFUSAL_SECONDS = 300
 
 
 def size_of(value: Any) -> int:
@@ -43,14 +51,112 @@ def size_of(value: Any) -> int:
     return total
 
 
-_RESULTS: cachetools.LRUCache[Hashable, Any] = cachetools.LRUCache(dashboard_limits().cache_bytes, getsizeof=size_of)
+def is_heavy_file(data: bytes) -> bool:
+    """Only short text is surely light. A workbook or an archive of any size may unpack to much more."""
+    return len(data) > _LIGHT_BYTES or b"\0" in data[:4096]
 
 
-@cachetools.cached(_RESULTS, key=lambda key, compute: key, condition=threading.Condition())
-def _remember(key: Hashable, compute: Callable[[], Any]) -> Any:
-    return compute()
+def is_heavy_table(frame: pd.DataFrame) -> bool:
+    return frame.size > _LIGHT_CELLS
 
 
-def remember(key: Hashable, compute: Callable[[], Result]) -> Result:
-    """Compute once for each key, even when several visitors ask at the same moment."""
-    return _remember(key, compute)
+class _Entry(NamedTuple):
+    value: Any
+    size: int
+
+
+class _Refusal(NamedTuple):
+    """Kept for a while, or every run of the page would spend a turn on being refused again."""
+
+    kind: type[ValueError]
+    message: str
+    until: float
+
+
+def _shelf(n_bytes: int) -> cachetools.LRUCache[Hashable, _Entry]:
+    return cachetools.LRUCache(n_bytes, getsizeof=attrgetter("size"))
+
+
+# Apart, so that one large upload cannot push out the samples' results.
+_LIGHT, _HEAVY = _shelf(dashboard_limits().cache_bytes // 2), _shelf(dashboard_limits().cache_bytes)
+_changed = threading.Condition()
+_under_way: set[Hashable] = set()
+
+
+def forget() -> None:
+    with _changed:
+        _LIGHT.clear()
+        _HEAVY.clear()
+
+
+def _drop_result() -> bool:
+    """Drop the heavy result that has gone unused longest, if there is one."""
+    with _changed:
+        return bool(_HEAVY and _HEAVY.popitem())
+
+
+def _find(key: Hashable) -> _Entry | None:
+    with _changed:
+        entry = _LIGHT.get(key) or _HEAVY.get(key)
+    if entry is None or not isinstance(entry.value, _Refusal):
+        return entry
+    if time.monotonic() < entry.value.until:
+        raise entry.value.kind(entry.value.message)
+    return None
+
+
+def _keep(shelf: cachetools.LRUCache[Hashable, _Entry], key: Hashable, value: Any) -> None:
+    entry = _Entry(value, size_of(value))
+    if entry.size <= shelf.maxsize:
+        with _changed:
+            shelf[key] = entry
+
+
+@contextmanager
+def working(*, heavy: bool) -> Iterator[turns.Visit]:
+    """Work that its visitor can see and stop. If heavy, it waits for a turn and keeps to the budget."""
+    with turns.visit() as visit, visit.heavy_work(_drop_result) if heavy else nullcontext():
+        visit.listener.tell(turns.WORKING)
+        yield visit
+
+
+@contextmanager
+def _alone(key: Hashable, visit: turns.Visit) -> Iterator[None]:
+    """Wait while another visit computes `key`. With the turn, go ahead: the other may be waiting for it."""
+    if visit.has_turn:
+        yield
+        return
+    while True:
+        with _changed:
+            if _changed.wait_for(lambda: key not in _under_way, turns.POLL_SECONDS):
+                _under_way.add(key)
+                break
+        visit.listener.check()
+    try:
+        yield
+    finally:
+        with _changed:
+            _under_way.remove(key)
+            _changed.notify_all()
+
+
+def remember(key: Hashable, compute: Callable[[], Result], heavy: Callable[[], bool] = lambda: False) -> Result:
+    """Compute once for each key, even when several visitors ask at the same moment.
+
+    `heavy` says whether the work needs a turn. It is asked only if there is work to do.
+    """
+    if entry := _find(key):
+        return entry.value
+    is_heavy = heavy()
+    with working(heavy=is_heavy) as visit, _alone(key, visit):
+        if entry := _find(key):
+            return entry.value
+        try:
+            value = compute()
+        except ValueError as error:
+            # Only the outermost: the time of the whole may have run out in a quick part.
+            if is_heavy and visit.depth == 1 and type(error) in (ValueError, Problem):
+                _keep(_LIGHT, key, _Refusal(type(error), str(error), time.monotonic() + _REFUSAL_SECONDS))
+            raise
+        _keep(_HEAVY if is_heavy else _LIGHT, key, value)
+        return value

@@ -15,6 +15,7 @@ from engine.knn.voting import Neighbours
 from splitlab.datasets.dataset import Rows
 from splitlab.limits import dashboard_limits
 from splitlab.results.analysis import Analysis
+from splitlab.results.cache import working
 from splitlab.state.workspace import MOST_NEIGHBOURS, KnnSettings, digest_of
 
 Part = Literal["training", "test"]
@@ -23,7 +24,7 @@ _MOST_PRODUCTS = 4e10
 _MOST_QUERIES = {"training": 5000, "test": 20_000}
 
 
-@st.cache_data(max_size=dashboard_limits().cache_bytes // 4, show_spinner="Searching for neighbours…")
+@st.cache_data(max_size=dashboard_limits().cache_bytes // 4, show_spinner=False)
 def _search(key: str, _run: Callable[[], Neighbours]) -> Neighbours:
     """Streamlit hashes only a sample of a large array, so the key is a digest of the content and the settings."""
     return _run()
@@ -66,7 +67,8 @@ class Search:
             return model.search(self.rows().X, self.most)
 
         key = repr((self.analysis.workspace.data, self.settings.metric, self.settings.scale, self.part))
-        return _search(digest_of(key.encode()), run)
+        with working(heavy=self.analysis.is_heavy()):
+            return _search(digest_of(key.encode()), run)
 
     def by_k(self, measure: Measure) -> Array:
         """The measure at k = 1, 2, ..."""

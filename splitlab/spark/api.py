@@ -27,6 +27,7 @@ from splitlab.spark.counting import SparkSource, as_frame
 from splitlab.spark.survey import survey
 
 Model = TypeVar("Model", bound=TreeModel)
+_MOMENTS = types.DateType | types.TimestampType | types.TimestampNTZType
 
 
 def local_session(cores: int | str = "*") -> SparkSession:
@@ -62,6 +63,7 @@ def fit(
         driver_megabytes: The most counts held at once. A level that needs more takes several passes.
         progress: Called with (depth, nodes) before each pass.
     """
+    _check_session(dataframe)
     _check(model, dataframe, target)
     check_number("bins", bins, 2, whole=True)
     check_number("max_distinct", max_distinct, 1, whole=True)
@@ -130,6 +132,19 @@ def _check(model: Any, dataframe: DataFrame, target: str) -> None:
     names = dataframe.columns
     if target not in names or len(names) < 2 or len(set(names)) < len(names):
         raise Problem(f"The DataFrame needs the column {target!r} and at least one more, all with different names.")
+    if isinstance(dataframe.schema[target].dataType, _MOMENTS):
+        raise Problem(
+            f"The target {target!r} is a date or a time, which Spark cannot use as a class. Cast it to a string."
+        )
+
+
+def _check_session(dataframe: DataFrame) -> None:
+    # By its module's name, since importing Spark Connect needs packages that Spark itself does not.
+    if type(dataframe).__module__.startswith("pyspark.sql.connect"):
+        raise Problem(
+            "Spark Connect is not supported: Splitlab needs the SparkContext, which it hides."
+            " Use a classic session, made without remote() or SPARK_REMOTE."
+        )
 
 
 def _check_times(dataframe: DataFrame, names: list[str]) -> None:
@@ -146,7 +161,7 @@ def _check_times(dataframe: DataFrame, names: list[str]) -> None:
 
 
 def _kind(field: types.StructField, recipe: Recipe) -> Kind:
-    if recipe.date_format or isinstance(field.dataType, types.DateType | types.TimestampType | types.TimestampNTZType):
+    if recipe.date_format or isinstance(field.dataType, _MOMENTS):
         return "date"
     if isinstance(field.dataType, types.NumericType):
         return "number"
@@ -167,6 +182,7 @@ def _positional(dataframe: DataFrame, names: list[str]) -> DataFrame:
 
 def predict(model: Classifier, dataframe: DataFrame, output: str = "prediction") -> DataFrame:
     """Add the column `output`, computed on the executors. Columns are matched by name."""
+    _check_session(dataframe)
     model.check_fitted()
     names = dataframe.columns
     if output in names or len(set(names)) < len(names):

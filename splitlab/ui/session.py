@@ -1,7 +1,10 @@
 """One visitor's state: the workspace, its history and the uploads. Only this module keeps state between runs."""
 
+import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +14,7 @@ from msgspec.structs import replace
 from splitlab.limits import dashboard_limits
 from splitlab.problems import Problem, quoted
 from splitlab.results.analysis import Analysis, MissingUpload
+from splitlab.results.budget import admit_upload
 from splitlab.state.sharing import from_project, is_project
 from splitlab.state.workspace import (
     MODEL_FILE,
@@ -25,8 +29,12 @@ from splitlab.state.workspace import (
     with_value,
 )
 from splitlab.ui.actions import with_defaults_for_table
+from splitlab.ui.failures import explained
+from splitlab.ui.waiting import attended_change
 
 _HISTORY = 100
+_SESSIONS: "weakref.WeakValueDictionary[int, Session]" = weakref.WeakValueDictionary()
+_BEING_CHANGED: ContextVar["Session | None"] = ContextVar("session", default=None)
 
 
 @dataclass
@@ -49,16 +57,57 @@ class Session:
     carried: frozenset[str] = frozenset()
     """The digests of uploads that came inside a link or a project."""
 
+    def __post_init__(self) -> None:
+        # A change can wait for its turn while the visitor makes the next one, in another thread.
+        self._changing, self._depth = threading.RLock(), 0
+        _SESSIONS[id(self)] = self
+
     def analysis(self, workspace: Workspace | None = None) -> Analysis:
         return Analysis(workspace or self.workspace, dict(self.files), dashboard_limits())
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Bad input becomes a message, and the workspace stays as it was."""
-        try:
-            yield
-        except ValueError as error:
-            self.problem = str(error)
+        with self._changing, attended_change():
+            self._depth += 1
+            token = _BEING_CHANGED.set(self)
+            try:
+                yield
+            except Exception as error:
+                self.problem = explained(error)
+            finally:
+                _BEING_CHANGED.reset(token)
+                self._depth -= 1
+                if not self._depth:
+                    self._release_uploads()
+
+    def is_changing(self, patience: float) -> bool:
+        """Whether another thread is still making a change after so many seconds."""
+        if is_free := self._changing.acquire(timeout=patience):
+            self._changing.release()
+        return not is_free
+
+    def _release_uploads(self) -> None:
+        """Earlier uploads stay for undo, until together with the new ones they pass the limit for one file."""
+        if not self.files:
+            return
+        needed = _digests([self.workspace])
+        wanted = needed | _digests([*self.past, *self.future])
+        if wanted != needed and sum(len(self.files.get(key, b"")) for key in wanted) > dashboard_limits().file_bytes:
+            for history in (self.past, self.future):
+                history[:] = [old for old in history if _digests([old]) <= needed]
+            wanted = needed
+        wanted |= _digests([self.refused] if self.refused else [])
+        self.files = {digest: data for digest, data in self.files.items() if digest in wanted}
+
+    def held_bytes(self) -> int:
+        return sum(map(len, list(self.files.values()))) + len(self.rows_to_predict[1] if self.rows_to_predict else b"")
+
+    def admit(self, data: bytes) -> None:
+        """Refuse a file that is too large, or that the host has no room for beside all its visitors' others."""
+        dashboard_limits().check("file_bytes", len(data))
+        if data not in self.files.values():
+            admit_upload(len(data), lambda: sum(each.held_bytes() for ref in _SESSIONS.valuerefs() if (each := ref())))
 
     def repeat_problem(self) -> None:
         """Keep the message on the screen through a run that the user did not ask for."""
@@ -90,6 +139,11 @@ class Session:
     def chosen(self, name: str) -> Any:
         return dict(self.workspace.view.choices).get(name)
 
+    def chosen_place(self, name: str, count: int) -> int | None:
+        """A saved index below `count`. A link may hold anything, and `True` and `1.0` are both in `range(2)`."""
+        place = self.chosen(name)
+        return place if type(place) is int and 0 <= place < count else None
+
     def undo(self) -> None:
         self._step(self.past, self.future)
 
@@ -113,6 +167,8 @@ class Session:
             self._record(workspace)
 
     def _carry(self, files: Files) -> None:
+        for data in files.values():
+            self.admit(data)
         self.files |= files
         self.carried = self.carried.union(files)
 
@@ -125,14 +181,8 @@ class Session:
         ]
 
     def keep(self, name: str, data: bytes) -> Source:
-        """Hold an upload. Earlier ones stay for undo, until together they pass the limit for one file."""
-        limits = dashboard_limits()
-        limits.check("file_bytes", len(data))
-        if sum(map(len, self.files.values())) + len(data) > limits.file_bytes:
-            needed = {source.digest for source in self.workspace.uploads}
-            self.files, self.refused = {digest: held for digest, held in self.files.items() if digest in needed}, None
-            for history in (self.past, self.future):
-                history[:] = [old for old in history if all(source.digest in needed for source in old.uploads)]
+        """Hold an upload, for as long as the workspace or its history uses it."""
+        self.admit(data)
         source = Source.of(name, data)
         self.files[str(source.digest)] = data
         return source
@@ -184,7 +234,15 @@ class Session:
         self._record(workspace)
 
 
+def _digests(workspaces: list[Workspace]) -> set[str]:
+    return {str(source.digest) for workspace in workspaces for source in workspace.uploads}
+
+
 def session() -> Session:
-    if "splitlab" not in st.session_state:
+    # Once a newer run has begun, any use of st.session_state would end the older one halfway through its change.
+    if changing := _BEING_CHANGED.get():
+        return changing
+    # After a push to a running host, the state is of the old code's class. A new one starts from the address.
+    if not isinstance(st.session_state.get("splitlab"), Session):
         st.session_state["splitlab"] = Session()
     return st.session_state["splitlab"]

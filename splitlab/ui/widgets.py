@@ -12,8 +12,12 @@ from engine.arrays import Progress
 from engine.wording import literal
 from splitlab.output import markup
 from splitlab.output.spreadsheets import XLSX_ROWS, to_csv, to_xlsx
+from splitlab.problems import Problem
+from splitlab.results.cache import is_heavy_file, working
 from splitlab.state.workspace import value_at
+from splitlab.ui.failures import explained
 from splitlab.ui.session import session
+from splitlab.ui.waiting import release_upload
 
 Option = TypeVar("Option")
 _SHOWN_CELLS = 20_000
@@ -38,7 +42,13 @@ def controlled(
         options.setdefault("index", options["options"].index(value) if value in options["options"] else None)
     else:
         options.setdefault("value", value)
-    widget(label, key=key, on_change=lambda: apply(st.session_state[key]), **options)
+
+    def changed() -> None:
+        new = st.session_state[key]
+        with session().attempt():
+            apply(new)
+
+    widget(label, key=key, on_change=changed, **options)
     return value
 
 
@@ -146,8 +156,12 @@ def uploader(label: str, name: str, receive: Callable[[str, bytes], None], **opt
 
     def hand_over() -> None:
         if (file := st.session_state[key]) is not None:
-            session().resets += 1
-            receive(file.name, file.getvalue())
+            state, data = session(), file.getvalue()
+            state.resets += 1
+            release_upload(file.file_id)
+            with state.attempt():
+                state.admit(data)
+                receive(file.name, data)
 
     st.file_uploader(label, key=key, on_change=hand_over, **options)
 
@@ -159,11 +173,11 @@ def say(text: str, show: Callable[..., Any] = st.markdown) -> None:
 
 @contextmanager
 def errors_in_place() -> Iterator[None]:
-    """Bad input ends this part of the page with a message, and the rest is still drawn."""
+    """A failure ends this part of the page with a message, and the rest is still drawn."""
     try:
         yield
-    except ValueError as error:
-        say(str(error), st.error)
+    except Exception as error:
+        say(explained(error), st.error)
 
 
 def remark(text: str) -> None:
@@ -207,8 +221,20 @@ def _distinct(names: list[str], *taken: str) -> list[str]:
 
 
 def download(label: str, name: str, make: Callable[[], str | bytes], **options: Any) -> None:
-    """The file is made only when the button is pressed."""
-    st.download_button(label, make, name, on_click="ignore", **options)
+    """The file is made only when the button is pressed, outside any run of the page."""
+    state = session()
+
+    def made() -> str | bytes:
+        try:
+            rows = state.rows_to_predict
+            with working(heavy=state.analysis().is_heavy() or (rows is not None and is_heavy_file(rows[1]))):
+                return make()
+        except Exception as error:
+            # The browser only says that the download failed. The next run says why.
+            state.problem = f"{name} could not be made. {explained(error)}"
+            raise Problem(state.problem) from None
+
+    st.download_button(label, made, name, on_click="ignore", **options)
 
 
 def table_downloads(what: str, stem: str, make: Callable[[], pd.DataFrame], n_rows: int) -> None:

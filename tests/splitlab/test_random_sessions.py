@@ -23,7 +23,7 @@ MOST_CHARACTERS = 10**6
 
 def forget_results():
     """Otherwise a second session would be handed the first one's results, and could not differ."""
-    cache._RESULTS.clear()
+    cache.forget()
     st.cache_data.clear()
 
 

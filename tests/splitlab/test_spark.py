@@ -181,3 +181,13 @@ def test_missing_pyspark():
         'pip install ".[spark]"'
         in subprocess.run([sys.executable, "-c", code], cwd=HOME, capture_output=True, text=True).stderr
     )
+
+
+def test_spark_connect_and_a_date_target_are_refused_by_name(spark):
+    rows = spark.local_session().sql("SELECT id AS x, DATE '2024-01-01' AS day FROM range(4)")
+    with pytest.raises(Problem, match="'day' is a date"):
+        spark.fit(ID3(), rows, "day")
+    remote = type("DataFrame", (), {"__module__": "pyspark.sql.connect.dataframe"})()
+    for call in (lambda: spark.fit(ID3(), remote, "y"), lambda: spark.predict(ID3(), remote)):
+        with pytest.raises(Problem, match="Spark Connect"):
+            call()

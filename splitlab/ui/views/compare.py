@@ -10,13 +10,14 @@ from engine.wording import literal
 from splitlab.datasets.dataset import Rows
 from splitlab.output import markup
 from splitlab.output.summaries import class_rows, disagreements, verdict
-from splitlab.problems import counted
+from splitlab.problems import Problem, counted
 from splitlab.results.analysis import Analysis
 from splitlab.results.costs import mean_cost, with_cost
 from splitlab.results.model_kinds.registry import contenders, describe, is_hand_tuned, kind_of
 from splitlab.state.workspace import MOST_PINS, Setup
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts
+from splitlab.ui.failures import explained
 from splitlab.ui.session import session
 from splitlab.ui.views.scores import confusion
 
@@ -33,6 +34,8 @@ class Comparison:
     setups: dict[str, Setup | None]
     results: dict[str, CrossValidation]
     rows: Rows
+    failures: dict[str, str]
+    """Why each model without a result has none."""
 
     @property
     def values(self) -> list[float]:
@@ -70,14 +73,19 @@ def run(analysis: Analysis) -> Comparison:
         )
         if at_most:
             st.button("Use all the rows", on_click=session().choose, args=("all rows", train.X.size))
-    results = {}
+    results, failures = {}, {}
     with st.container():
         for number, (name, setup) in enumerate(setups.items(), 1):
             with widgets.progress(f"Cross-validating {name} ({number} of {len(setups)})") as progress:
-                results[name] = analysis.validate(
-                    setup, analysis.workspace.folds, at_most_rows=at_most, progress=progress
-                )
-    return Comparison(analysis, {model.name: model.key for model in models}, setups, results, rows)
+                try:
+                    results[name] = analysis.validate(
+                        setup, analysis.workspace.folds, at_most_rows=at_most, progress=progress
+                    )
+                except Exception as error:
+                    failures[name] = explained(error)
+    if not results:
+        raise Problem(next(iter(failures.values())))
+    return Comparison(analysis, {model.name: model.key for model in models}, setups, results, rows, failures)
 
 
 def standings(comparison: Comparison) -> None:
@@ -103,6 +111,7 @@ def standings(comparison: Comparison) -> None:
         header.insert(1, measure.name.capitalize())
         for row, value in zip(rows, comparison.values, strict=True):
             row.insert(1, measure.show(value))
+    rows += [[name, "No result", *[""] * (len(header) - 3), why] for name, why in comparison.failures.items()]
     widgets.table(header, rows, strong=comparison.leaders)
     if any(map(is_hand_tuned, comparison.setups.values())):
         st.caption(

@@ -96,12 +96,11 @@ def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_
         )
     if model.n_nodes_ > 1:
         lit = sorted(way.nodes[:300], key=lambda node: way.leaves.get(node, 0))
-        peeked = session().chosen("peeked node")
         tree_viewer(
             model,
             class_colours(model.classes_, analysis.dataset.classes),
             f"path-{key}",
-            selected=peeked if peeked in range(model.n_nodes_) else None,
+            selected=session().chosen_place("peeked node", model.n_nodes_),
             lit=lit,
             interest=analysis.interest,
             height=290,

@@ -7,23 +7,39 @@ from pathlib import Path
 import streamlit as st
 
 from splitlab.results.analysis import Analysis
+from splitlab.results.budget import NoRoom
 from splitlab.state.lessons import LESSONS
 from splitlab.ui import widgets
 from splitlab.ui.components import page_guard
+from splitlab.ui.failures import hide_tracebacks
 from splitlab.ui.navigation import PAGES, ensure_navigation
 from splitlab.ui.session import session
 from splitlab.ui.views.recovery import dead_end, read_address, write_address
 from splitlab.ui.views.share import share_menu
 from splitlab.ui.views.sidebar import sidebar
+from splitlab.ui.waiting import attended_run
 
 _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 
 
 @contextmanager
 def page(name: str, heading: str) -> Iterator[Analysis]:
+    hide_tracebacks()
     ensure_navigation()
     st.set_page_config(page_title=f"{PAGES[name]} · Splitlab")
     st.html(f"<style>{_STYLE}</style>")
+    with attended_run(st.container(key="status"), session().is_changing):
+        analysis = None
+        with widgets.errors_in_place():
+            analysis = _surroundings(name, heading)
+        if analysis is None:
+            st.stop()
+        with widgets.errors_in_place():
+            yield analysis
+
+
+def _surroundings(name: str, heading: str) -> Analysis | None:
+    """None if the workspace cannot be used."""
     read_address()
     state = session()
     with st.container(key="unseen"):
@@ -42,13 +58,16 @@ def page(name: str, heading: str) -> Iterator[Analysis]:
     try:
         analysis = state.analysis()
         sidebar(analysis)
+    except NoRoom as error:
+        dead_end(error)
+        st.button("Try again", type="primary")
+        return None
     except ValueError as error:
         dead_end(error)
-        st.stop()
+        return None
     with bar:
         share_menu(analysis)
     lesson = LESSONS.get(analysis.workspace.view.lesson or "")
     if lesson and name in lesson.pages:
         messages.info(f"**{lesson.title}.** {lesson.pages[name]}")
-    with widgets.errors_in_place():
-        yield analysis
+    return analysis

@@ -7,7 +7,7 @@ import streamlit as st
 from engine.estimator import Classifier
 from splitlab.reading import ReadOptions
 from splitlab.results.analysis import Analysis
-from splitlab.results.cache import remember
+from splitlab.results.cache import is_heavy_file, remember
 from splitlab.results.model_kinds.registry import describe, kind_of, kind_of_model, setups_in_use
 from splitlab.results.prediction import predict_file
 from splitlab.state.workspace import MODEL_FILE, digest_of
@@ -67,6 +67,7 @@ def from_file(analysis: Analysis, model: Classifier, identity: object) -> None:
         result = remember(
             key,
             lambda: predict_file(model, data, options, analysis.limits, probabilities=probabilities, progress=progress),
+            lambda: is_heavy_file(data) or analysis.is_heavy(),
         )
     for note in result.notes[:20]:
         widgets.say(note.text, st.warning)

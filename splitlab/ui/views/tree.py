@@ -81,8 +81,7 @@ def growth(analysis: Analysis) -> None:
     if isinstance(model, CompactTree):
         sentences.append("The splits were chosen together, so the top levels need not be the best tree of their size.")
     st.caption(" ".join(sentences))
-    picked = session().chosen("grown node")
-    selected = picked if picked in range(model.n_nodes_) else None
+    selected = session().chosen_place("grown node", model.n_nodes_)
     tree_viewer(
         model,
         class_colours(model.classes_, analysis.dataset.classes),

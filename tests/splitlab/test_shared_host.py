@@ -1,0 +1,200 @@
+"""Turns, the budget, uploads that are let go, and failures that stay in their place."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
+
+import pytest
+
+from engine.interruption import checkpoint
+from splitlab.problems import Problem
+from splitlab.results import budget, cache, turns
+from splitlab.results.analysis import Analysis
+from splitlab.results.budget import Budget, NoRoom
+from splitlab.state.workspace import with_value
+from splitlab.ui.session import Session
+from splitlab.ui.views import explore
+from tests.splitlab.test_pages import started
+
+PATIENCE = 30
+
+
+@pytest.fixture(autouse=True)
+def fresh(monkeypatch):
+    cache.forget()
+    monkeypatch.setattr(turns, "POLL_SECONDS", 0.001)
+
+
+def heavy(key, compute):
+    return cache.remember(key, compute, lambda: True)
+
+
+def endless():
+    while True:
+        checkpoint()
+
+
+def table(n_rows, mark="a"):
+    return ("x,y,class\n" + "".join(f"{i % 97},{i % 13},{mark}{i % 2}\n" for i in range(n_rows))).encode()
+
+
+class Left(BaseException):
+    pass
+
+
+class Visitor(turns.Listener):
+    def __init__(self):
+        self.heard, self.has_left = Queue(), False
+
+    def tell(self, text):
+        self.heard.put(text)
+
+    def check(self):
+        if self.has_left:
+            raise Left
+
+    def ask(self, key, compute):
+        with turns.visit(self):
+            return heavy(key, compute)
+
+    def hears(self, words):
+        while words not in self.heard.get(timeout=PATIENCE):
+            pass
+
+
+def test_heavy_work_takes_turns_and_stops_when_its_visitor_leaves(monkeypatch):
+    monkeypatch.setattr(budget, "BUDGET", Budget(waiting=2, seconds=PATIENCE))
+    first, second, third = Visitor(), Visitor(), Visitor()
+    with ThreadPoolExecutor(3) as pool:
+        running = pool.submit(first.ask, "one", endless)
+        first.hears("Working")
+        given_up = pool.submit(second.ask, "two", lambda: pytest.fail("ran out of turn"))
+        second.hears("1 large job ahead")
+        waiting = pool.submit(third.ask, "one", lambda: heavy("inner", lambda: 3))
+        third.hears("2 large jobs ahead")
+        with pytest.raises(NoRoom):
+            heavy("four", lambda: 4)
+        assert Session().analysis().tree().n_leaves_ > 1
+        second.has_left = True
+        assert isinstance(given_up.exception(PATIENCE), Left)
+        assert not waiting.done()
+        first.has_left = True
+        assert (type(running.exception(PATIENCE)), waiting.result(PATIENCE)) == (Left, 3)
+    assert heavy("four", lambda: 4) == 4
+
+
+def test_light_work_is_done_once_for_all_who_ask():
+    calls, began, go = [], threading.Event(), threading.Event()
+
+    def compute():
+        calls.append(began.set())
+        return go.wait(PATIENCE)
+
+    other = Visitor()
+
+    def ask():
+        with turns.visit(other):
+            return cache.remember("key", compute)
+
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(cache.remember, "key", compute)
+        began.wait(PATIENCE)
+        second = pool.submit(ask)
+        other.hears("Working")
+        go.set()
+    assert (first.result(), second.result(), len(calls)) == (True, True, 1)
+
+
+def test_old_results_make_room_and_work_that_outgrows_the_budget_is_stopped(monkeypatch):
+    used = [0]
+    monkeypatch.setattr(budget, "resident", lambda: used[0] + 10 * len(cache._HEAVY))
+    monkeypatch.setattr(budget, "BUDGET", Budget(25, 40, 60, seconds=PATIENCE))
+    cache.remember("sample", lambda: "kept")
+    for key in "abcd":
+        heavy(key, lambda: "old")
+    assert [heavy(key, lambda: "new") for key in "dcba"] == ["old", "old", "old", "new"]
+
+    def grow():
+        used[0] = 61
+        endless()
+
+    with pytest.raises(NoRoom):
+        heavy("greedy", grow)
+    used[0] = 0
+    assert (heavy("greedy", lambda: "fits now"), cache.remember("sample", lambda: "lost")) == ("fits now", "kept")
+
+
+def test_work_that_takes_too_long_is_refused_and_not_begun_again_at_once(monkeypatch):
+    monkeypatch.setattr(budget, "BUDGET", Budget(seconds=0.01))
+    for compute in (lambda: heavy("part", endless), lambda: pytest.fail("begun again")):
+        with pytest.raises(Problem, match=r"more than 0\.01 seconds"):
+            heavy("whole", compute)
+    assert heavy("part", lambda: 1) == 1
+
+
+def test_a_refusal_loses_nothing(monkeypatch):
+    state, other = Session(), Session()
+    state.open_file("first.csv", table(50))
+    before = state.workspace, list(state.past)
+    monkeypatch.setattr(budget, "BUDGET", Budget(0, 0))
+    state.open_file("large.csv", table(30_000))
+    assert "no room" in state.problem
+    assert (state.workspace, state.past) == before
+    assert state.analysis().tree().n_leaves_
+
+    monkeypatch.setattr(budget, "BUDGET", Budget(upload_bytes=state.held_bytes()))
+    other.open_file("small.csv", table(20))
+    assert ("no room for another file" in other.problem, other.files) == (True, {})
+
+
+def test_uploads_that_nothing_uses_are_let_go():
+    state = Session()
+    for mark in "abc":
+        state.open_file("one column.csv", f"x\n{mark}\n".encode())
+        state.open_model("model.json", f'"{mark}"'.encode())
+    assert list(state.files.values()) == [b"x\nc\n"]
+    for mark in "ab":
+        state.open_file("rows.csv", table(20, mark))
+    assert list(state.files.values()) == [table(20, "a"), table(20, "b")]
+    state.undo()
+    state.set("folds", 3)
+    assert list(state.files.values()) == [table(20, "a")]
+
+
+def test_a_model_that_fails_fills_only_its_own_row(monkeypatch):
+    validate = Analysis.validate
+
+    def failing(self, setup, *arguments, **options):
+        if setup is not None and setup.model_name == "ID3":
+            raise Problem("The tree is too large.")
+        return validate(self, setup, *arguments, **options)
+
+    monkeypatch.setattr(Analysis, "validate", failing)
+    app = started(Session()).switch_page("pages/compare.py").run()
+    (standings,) = [html.proto.body for html in app.get("html") if "Kappa" in html.proto.body]
+    failed = [row for row in standings.split("<tr") if "No result" in row]
+    assert failed
+    assert all("ID3" in row and "The tree is too large." in row for row in failed)
+    assert ("C4.5" in standings, list(app.error), len(app.tabs)) == (True, [], 4)
+
+
+def test_a_fault_shows_no_traceback_and_is_logged(monkeypatch, caplog):
+    monkeypatch.setattr(explore, "class_balance", lambda profile: {}["secret"])
+    state = Session()
+    app = started(state).switch_page("pages/explore.py").run()
+    state.update(lambda workspace: {}["secret"])
+    assert (list(app.exception), [error.value for error in app.error]) == ([], [state.problem])
+    assert "secret" not in state.problem
+    assert [record.exc_info[0] for record in caplog.records if record.name == "splitlab"] == [KeyError, KeyError]
+    caplog.clear()
+
+
+@pytest.mark.parametrize("value", [True, 1.0])
+def test_a_link_may_hold_any_value_for_a_node(value):
+    state = Session()
+    choices = (("peeked node", value), ("grown node", value), ("tree tab", "growth"))
+    state.workspace = with_value(state.workspace, "view.choices", choices)
+    app = started(state)
+    for page in ("predict", "tree"):
+        app.switch_page(f"pages/{page}.py").run()
+        assert [*app.exception, *app.error] == []
