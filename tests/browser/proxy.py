@@ -17,7 +17,8 @@ OUTER_PAGE = f"""<!doctype html><body style="margin: 0; overflow: hidden">
   document.querySelector("iframe").src = "{PREFIX}" + location.pathname + location.search;
   setInterval(() => {{
     const {{ pathname, search }} = frames[0].location;
-    if (pathname.startsWith("{PREFIX}")) history.replaceState(null, "", (pathname.slice({len(PREFIX)}) || "/") + search);
+    if (!pathname.startsWith("{PREFIX}")) return;
+    history.replaceState(null, "", (pathname.slice({len(PREFIX)}) || "/") + search);
   }}, 50);
 </script>""".encode()
 

@@ -5,8 +5,8 @@ import urllib.request
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import ROOT, Visitor, server
-from tests.browser.proxy import PREFIX, framed_visitor, proxy
+from tests.browser.driver import ROOT, server
+from tests.browser.proxy import framed_visitor, proxy
 
 ROWS = "size,label\n" + "".join(f"{i},{'tiny' if i < 30 else 'huge'}\n" for i in range(60))
 FILE = {"name": "sizes.csv", "mimeType": "text/csv", "buffer": ROWS.encode()}
@@ -18,10 +18,10 @@ def test_links_refresh_uploads_and_downloads_under_a_prefix_in_a_frame(browser, 
         user = framed_visitor(browser, address).open("compare")
         user.type("Folds", 4)
         link = user.link()
-        assert link.startswith(f"{address}{PREFIX}/compare?")
+        assert link.startswith(f"{address}/compare?")
         user.open(user.page.url)
         expect(user.main).to_contain_text("the same 4 folds")
-        friend = Visitor(browser, address).open(link)
+        friend = framed_visitor(browser, address).open(link)
         expect(friend.main).to_contain_text("the same 4 folds")
         friend.context.close()
 
