@@ -58,7 +58,8 @@ def show_own(analysis: Analysis) -> None:
         tree.drawing(analysis, model, selected)
     slider = panel.container(height=SLIDER_HEIGHT, border=False) if kind.has_slider else None
     with panel, st.container(height=PANEL_HEIGHT - SLIDER_HEIGHT - 10 if slider else PANEL_HEIGHT):
-        if model.n_nodes_ == 1 and not advice:
+        asked_for_one = kind.has_slider and analysis.workspace.tree.max_leaves == 1
+        if model.n_nodes_ == 1 and not (advice or asked_for_one):
             widgets.say(" ".join(["The tree is a single leaf.", *node.report_on(analysis, 0).story]), st.warning)
         node.summary(model, selected, analysis)
         parts = [
@@ -86,7 +87,7 @@ def show_own(analysis: Analysis) -> None:
         views.append(Tab("regions", "Decision regions", lambda: regions.tree_regions(analysis)))
     widgets.tabs("tree tab", [*views, importance_tab(model), export_tab(analysis, model)])
     if len(analysis.dataset.test):
-        st.caption(f"Validation score: {analysis.quick_method()}")
+        st.caption(f"{scores.validation_title(analysis)}: {analysis.quick_method()}")
     tree_scores.figures(analysis, figures, validated=True)
     if slider:
         with slider:

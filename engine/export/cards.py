@@ -37,7 +37,7 @@ class Card:
         return [f"{self.rate} {self.rated}", size] if self.rate else [size]
 
 
-def _percent(part: float) -> str:
+def percent(part: float) -> str:
     """Only none is 0%, and only all is 100%."""
     if 0 < part < 0.001:
         return "<0.1%"
@@ -62,8 +62,8 @@ def cards(fitted: FittedTree, nodes: Iterable[int], interest: str | None = None)
             condition=fitted.edge_label(node, with_column=True) or "All rows",
             title=names[label] if tree.is_leaf[node] else fitted.columns[tree.column[node]].name,
             rows=f"{show_weight(weight)} {'row' if weight == 1 else 'rows'}",
-            share=_percent(weight / tree.weight[0]),
-            rate=_percent(shares[rated]) if shares else "",
+            share=percent(weight / tree.weight[0]),
+            rate=percent(shares[rated]) if shares else "",
             rated=names[rated],
             label=label,
             bar=[(index, round(share, 3)) for index, share in enumerate(shares) if share >= 0.0005],

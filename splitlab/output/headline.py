@@ -3,14 +3,17 @@
 import numpy as np
 
 from engine.evaluation.metrics import Scores
+from engine.export.cards import percent
 from splitlab.datasets.dataset import Rows
-from splitlab.problems import counted
+from splitlab.problems import counted, quoted
 from splitlab.results.analysis import Analysis
 from splitlab.results.profile import Profile
 from splitlab.results.sizes import rare_class
 
 Figure = tuple[str, str, str]
 """(name, value, remark)"""
+_TELLING_ROWS = 10
+"""With even classes, missing fewer rows than this may be bad luck."""
 
 
 def score_figures(analysis: Analysis, scores: Scores, rows: Rows, method: str) -> list[Figure]:
@@ -18,16 +21,21 @@ def score_figures(analysis: Analysis, scores: Scores, rows: Rows, method: str) -
     measure, n_tested = analysis.measure, len(analysis.dataset.test)
     where = "Test" if n_tested else method
     score, baseline = measure.show(measure.of(scores)), baseline_text(analysis, scores)
-    found = _rare_class_figure(analysis, scores)
-    if found and finds_none(analysis, scores):
+    if (missed := _missed_index(analysis, scores)) is not None:
         # A high accuracy would hide that the model is of no use.
+        found = _found_figure(scores, missed)
         return [(f"{where} rows: {found[0]}", found[1], f"{measure.name} {score}, {baseline}; {found[2]}")]
     remarks = [f"accuracy {scores.accuracy:.1%}"] if measure.costs else []
     remarks.append(
         f"{counted(len(scores.mistakes), 'error')} in {len(rows):,}{' sampled' if len(rows) < n_tested else ''}"
     )
     figures = [(f"{where} {measure.name}", score, f"{', '.join(remarks)}; {baseline}")]
-    return [*figures, *filter(None, [found, _fresh_figure(analysis, scores, rows)])]
+    return [*figures, *filter(None, [_watched_figure(analysis, scores), _fresh_figure(analysis, scores, rows)])]
+
+
+def costs_text(analysis: Analysis) -> str:
+    (dear, high), (cheap, low) = sorted(analysis.measure.costs, key=lambda pair: -pair[1])
+    return f"a missed {quoted(dear)} costs {high:g}, {quoted(cheap)} {low:g}"
 
 
 def baseline_text(analysis: Analysis, scores: Scores) -> str:
@@ -39,24 +47,40 @@ def baseline_text(analysis: Analysis, scores: Scores) -> str:
     return f"{'cheapest' if measure.costs else 'majority'} class {measure.show(value)}"
 
 
-def _rare_index(analysis: Analysis, scores: Scores) -> int | None:
-    name, names = rare_class(analysis), list(map(str, scores.classes))
+def _scored_index(scores: Scores, name: str | None) -> int | None:
+    names = list(map(str, scores.classes))
     return names.index(name) if name in names and scores.support[names.index(name)] else None
 
 
+def _missed_index(analysis: Analysis, scores: Scores) -> int | None:
+    """The class of interest, or the rarer of two, if none of its rows is found."""
+    classes, counts = analysis.dataset.trained_classes, analysis.dataset.trained_counts
+    rarer = str(classes[counts.argmin()]) if len(classes) == 2 else None
+    fewest = _TELLING_ROWS if rare_class(analysis) is None else 1
+    for name in (analysis.interest, rarer):
+        label = _scored_index(scores, name)
+        if label is not None and scores.support[label] >= fewest and not scores.confusion[label, label]:
+            return label
+    return None
+
+
 def finds_none(analysis: Analysis, scores: Scores) -> bool:
-    """Whether every row of the rare class is missed. Among many classes, one that nobody chose may be."""
-    label = _rare_index(analysis, scores)
-    return label is not None and analysis.interest is not None and not scores.confusion[label, label]
+    """Whether a class that matters is missed altogether. Among many classes, one that nobody chose may be."""
+    return _missed_index(analysis, scores) is not None
 
 
-def _rare_class_figure(analysis: Analysis, scores: Scores) -> Figure | None:
-    if (label := _rare_index(analysis, scores)) is None:
-        return None
+def _watched_figure(analysis: Analysis, scores: Scores) -> Figure | None:
+    """For the class that a person chose or, with uneven classes, the rare one."""
+    chosen = analysis.interest if analysis.interest == analysis.workspace.interest else None
+    label = _scored_index(scores, chosen or rare_class(analysis))
+    return None if label is None else _found_figure(scores, label)
+
+
+def _found_figure(scores: Scores, label: int) -> Figure:
     found, predicted = scores.confusion[label, label], scores.confusion[:, label].sum()
-    parts = [f"recall {scores.recall[label]:.0%}"]
+    parts = [f"recall {percent(scores.recall[label])}"]
     if predicted:
-        parts.append(f"precision {scores.precision[label]:.0%}")
+        parts.append(f"precision {percent(scores.precision[label])}")
     if scores.support[label] < len(scores.actual):
         parts.append(f"AUC {scores.roc_area(label):.2f}")
     return f"{scores.classes[label]} found", f"{found:,} of {scores.support[label]:,}", ", ".join(parts)
@@ -74,4 +98,7 @@ def _fresh_figure(analysis: Analysis, scores: Scores, rows: Rows) -> Figure | No
     if not len(fresh.actual):
         return title, "none", "every test row is a repeat"
     differs = abs(measure.of(fresh) - measure.of(scores)) > measure.standard_error(scores)
-    return (title, measure.show(measure.of(fresh)), counted(len(fresh.actual), "row")) if differs else None
+    remark, baseline = counted(len(fresh.actual), "row"), baseline_text(analysis, fresh)
+    if baseline != baseline_text(analysis, scores):
+        remark += f"; {baseline}"
+    return (title, measure.show(measure.of(fresh)), remark) if differs else None

@@ -26,9 +26,9 @@ def test_opening_the_settings_changes_none(visit):
         .press("ID3")
         .press("C4.5")
     )
-    user.click("Settings").type("Fewest rows per leaf", 3).escape()
+    user.click("Settings").type("Rows that two branches must have", 3).escape()
     expect(user.figure("Leaves")).to_contain_text("depth 1")
-    expect(user.go("Predict").main).to_contain_text("C4.5, confidence 0.25, 3 per leaf, depth up to 1")
+    expect(user.go("Predict").main).to_contain_text("C4.5, confidence 0.25, 3 rows in two branches, depth up to 1")
 
 
 def test_adopt_a_pruning_point(visit):

@@ -83,7 +83,7 @@ def test_every_page_runs_with_costs_and_the_tree_shows_its_cost():
     analysis, shown = state.analysis(), figures(opened(state, "tree"))
     test = analysis.dataset.test
     cost = np.mean(np.where(test.y == "yes", 20, 1) * (analysis.tree().predict(test.X) != test.y))
-    assert shown["Test mean cost"][0] == f"{cost:.3f}"
+    assert shown["Test mean cost (a missed “yes” costs 20, “no” 1)"][0] == f"{cost:.3f}"
     assert f"Mean cost {cost:.3f}" in to_report(analysis)
     standing = next(row for row in table(opened(state, "compare"), "Model")[0] if row["Model"] == "C4.5")
     assert shown["Validation cost"][0] == standing["Mean cost"]

@@ -41,7 +41,7 @@ class SizeSlider {
 
   draw() {
     const { names, values, shown, marked, measure } = this.data, size = +this.input.value;
-    const score = shown[size - 1] ? `validated ${measure} ${shown[size - 1]}` : "";
+    const score = shown[size - 1] ? `${measure} ${shown[size - 1]}` : "";
     this.header.replaceChildren(make("b", {}, names[size - 1]), make("span", {}, score));
     this.input.setAttribute("aria-valuetext", [names[size - 1], score].filter(Boolean).join(", "));
     const parts = [make("line", { class: "now", x1: this.x(size), x2: this.x(size), y1: 4, y2: HEIGHT })];

@@ -8,8 +8,10 @@ from splitlab.ui.components import _kept, _mount
 _KEY = "size-slider"
 
 
-def size_slider(names: Sequence[str], size: int, curve: Curve, on_pick: Callable[[int], None]) -> None:
-    """`names` has a name for each position, from 1."""
+def size_slider(
+    names: Sequence[str], size: int, curve: Curve, on_pick: Callable[[int], None], *, has_edits: bool
+) -> None:
+    """`names` has a name for each position, from 1. The `curve` is that of the tree without edits."""
     values = curve.values.tolist()
     data = {
         "names": list(names),
@@ -17,7 +19,7 @@ def size_slider(names: Sequence[str], size: int, curve: Curve, on_pick: Callable
         "values": values,
         "shown": list(map(curve.measure.show, values)),
         "marked": curve.one_standard_error + 1,
-        "measure": curve.measure.name,
+        "measure": f"without edits: {curve.measure.name}" if has_edits else f"validated {curve.measure.name}",
         "seen": (_kept(_KEY, "pick") or {}).get("stamp"),
     }
 

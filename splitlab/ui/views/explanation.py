@@ -16,6 +16,7 @@ from engine.tree.paths import rule_of
 from engine.wording import show_rule, show_value
 from splitlab.output import markup
 from splitlab.output.palette import class_colours
+from splitlab.output.tree_picture import interest_of
 from splitlab.problems import listed, quoted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import explanation_of
@@ -38,14 +39,14 @@ def explain(
 
 def _verdict_alone(analysis: Analysis, model: Classifier, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
     chosen, probabilities = model.judge(row)
-    _verdict(model, int(chosen[0]), probabilities[0])
+    _verdict(analysis, model, int(chosen[0]), probabilities[0])
 
 
 def _unknown(columns: list[Column]) -> str:
     return f"The value of {listed(quoted(column.name) for column in columns)} is missing or was never seen in training"
 
 
-def _verdict(model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
+def _verdict(analysis: Analysis, model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
     def percent(share: float) -> str:
         """As fine as the threshold beside it, and 100% only if it is."""
         text = f"{share:.0%}" if model.threshold is None else f"{share:.1%}"
@@ -56,7 +57,12 @@ def _verdict(model: Classifier, chosen: int, probabilities: np.ndarray) -> None:
         for i in np.argsort(-probabilities, kind="stable")[:4]
         if probabilities[i] >= 0.005 or i == chosen
     ]
-    rule = "" if model.threshold is None else f"; {model.classes_[1]} needs over {model.threshold:.1%}"
+    if model.threshold is None:
+        rule = ""
+    elif str(model.classes_[0]) == interest_of(analysis, model):
+        rule = f"; {model.classes_[0]} needs at least {1 - model.threshold:.1%}"
+    else:
+        rule = f"; {model.classes_[1]} needs over {model.threshold:.1%}"
     st.html(markup.figures([("Prediction", str(model.classes_[chosen]), ", ".join(shares) + rule)]))
 
 
@@ -74,7 +80,7 @@ def _why_outweighed(model: TreeModel, chosen: int, shares: np.ndarray) -> None:
 
 def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
     chosen, probabilities = model.judge(row)
-    _verdict(model, int(chosen[0]), probabilities[0])
+    _verdict(analysis, model, int(chosen[0]), probabilities[0])
     _why_outweighed(model, int(chosen[0]), probabilities[0])
     way, columns, verdicts = journey(model, row), model.columns_, model.node_classes()
     for leaf, weight in list(way.leaves.items())[:_SHOWN_LEAVES]:
@@ -102,7 +108,7 @@ def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_
             f"path-{key}",
             selected=session().chosen_place("peeked node", model.n_nodes_),
             lit=lit,
-            interest=analysis.interest,
+            interest=interest_of(analysis, model),
             height=290,
             on_select=lambda node: session().choose("peeked node", node),
         )
@@ -138,7 +144,7 @@ def _neighbours(analysis: Analysis, model: KNN, row: pd.DataFrame, key: str, is_
             st.warning,
         )
         return
-    _verdict(model, int(chosen[0]), probabilities[0])
+    _verdict(analysis, model, int(chosen[0]), probabilities[0])
     if blanks.columns:
         widgets.say(f"{_unknown(blanks.columns)}, so the other columns choose the neighbours.", st.info)
     if found.tied(model.k, model.weights, model.threshold)[0]:

@@ -17,7 +17,7 @@ from engine.wording import show_weight
 from splitlab.output import markup
 from splitlab.output.edits import edit_text
 from splitlab.output.palette import ACCENT, class_colours
-from splitlab.output.tree_picture import to_dot, to_svg
+from splitlab.output.tree_picture import interest_of, to_dot, to_svg
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
 from splitlab.ui import widgets
@@ -37,7 +37,7 @@ def drawing(analysis: Analysis, model: TreeModel, node: int) -> None:
         colours,
         "tree-viewer",
         selected=node,
-        interest=analysis.interest,
+        interest=interest_of(analysis, model),
         on_select=lambda picked: session().set("view.node", model.path_to(picked)),
     )
     st.html(markup.legend(model.classes_, colours))
@@ -112,7 +112,7 @@ def importance(model: TreeModel) -> None:
 def exports(analysis: Analysis, model: TreeModel) -> None:
     colours = class_colours(model.classes_, analysis.dataset.classes)
     target: tuple[str, str]
-    look: dict[str, Any] = {"interest": analysis.interest}
+    look: dict[str, Any] = {"interest": interest_of(analysis, model)}
     formats = {
         "rules": ("Rules", "rules.txt", model.to_rules),
         "text": ("J48 text", "tree.txt", model.to_text),

@@ -1,5 +1,6 @@
 """The tree studio's controls, and the lines that offer a better choice."""
 
+import numpy as np
 import streamlit as st
 
 from engine.tree.lookahead import SIZES
@@ -37,16 +38,18 @@ def controls(analysis: Analysis) -> None:
 
 
 def class_of_interest(analysis: Analysis) -> None:
+    names = list(map(str, analysis.dataset.trained_classes))
+    # One of two classes is always of interest, so there the field cannot be emptied.
+    clearable = {} if len(names) == 2 else {"index": None, "placeholder": "none"}
     widgets.controlled(
         st.selectbox,
         "Class of interest",
         "interest",
         analysis.interest,
         lambda name: session().set("interest", name),
-        options=list(map(str, analysis.dataset.trained_classes)),
-        index=None,
-        placeholder="none",
+        options=names,
         help="Nodes show its rate, and thresholds speak of it. By default it is the rarer of two classes.",
+        **clearable,
     )
 
 
@@ -59,6 +62,7 @@ def slider(analysis: Analysis) -> None:
         min(analysis.workspace.tree.max_leaves or len(names), len(names)),
         sizes.size_curve(analysis, analysis.setup),
         lambda size: session().set("tree.max_leaves", size if size <= SIZES else None),
+        has_edits=bool(analysis.workspace.tree.edits),
     )
 
 
@@ -92,13 +96,23 @@ def _offer_weights(analysis: Analysis) -> None:
     else:
         what = f"No leaf says {quoted(name)}"
     widgets.say(f"{what}, so it finds none of the {n_rows:,} training rows of {quoted(name)}.")
-    st.button("Use a weighted tree", on_click=session().update, args=(lambda _: sizes.with_even_classes(analysis),))
+    how = (
+        "sets the costs on Compare, so scores become mean costs" if len(model.classes_) == 2 else "weights the classes"
+    )
+    purpose = f"A Compact tree in which every class counts alike. This {how}."
+    st.button(
+        "Use a weighted tree",
+        help=purpose,
+        on_click=session().update,
+        args=(lambda _: sizes.with_even_classes(analysis),),
+    )
 
 
 def _offer_small_tree(analysis: Analysis) -> None:
     small, show, n_leaves = sizes.small_tree(analysis), analysis.measure.show, analysis.tree().n_leaves_
     if small.is_as_good:
-        claim = f"These {n_leaves:,} leaves do no better than {small.max_leaves}"
+        leads = analysis.measure.best(np.array([small.score, small.present_score])) == 1
+        claim = f"These {n_leaves:,} leaves {'are not clearly' if leads else 'do no'} better than {small.max_leaves}"
         scores = f"{show(small.present_score)} against {show(small.score)}"
     else:
         claim = f"{n_leaves:,} leaves are hard to read"

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from engine.tree.models import TreeModel
 from splitlab.output import markup
-from splitlab.output.headline import Figure, finds_none, score_figures
+from splitlab.output.headline import Figure, costs_text, finds_none, score_figures
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import is_hand_tuned
@@ -37,6 +37,10 @@ def figures(analysis: Analysis, slot: Any, *, validated: bool) -> None:
         row += [(f"{name}, {folds} folds", value, "; ".join([remark, *_caveats(analysis)])), *others]
     else:
         row.append((validation_title(analysis), "…", ""))
+    if analysis.measure.costs:
+        # One click on this page can set costs, so it says what they are.
+        title, value, remark = row[1]
+        row[1] = f"{title} ({costs_text(analysis)})", value, remark
     slot.html(markup.figures(row))
 
 
