@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Array
+from engine.arrays import Array, slices
 from engine.impurity import total_gini
 from engine.interruption import checkpoint
 
@@ -23,6 +23,8 @@ _FIRST_BLOCKS = 32
 _TRIAL_LINKS = 300
 _MANY_LINKS = 2000
 _MAX_LINK_CELLS = 12_000_000
+_LINKS_PER_POSITION, _LEAST_LINK_LIMIT = 12, 500_000
+_CACHED_CELLS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,9 @@ def _blocks(prefix: Array, size: int, n_cuts: int, cost: Callable[[Array], Array
     n = prefix.shape[1] - 2
     starts = np.arange(1, n + 1, size)
     first = prefix.take(np.r_[starts, 0, n + 1], axis=1)
-    last = prefix.take(np.r_[np.minimum(starts + size - 1, n), 0, n + 1], axis=1)
+    last = first if size == 1 else prefix.take(np.r_[np.minimum(starts + size - 1, n), 0, n + 1], axis=1)
     inside = np.full((n_cuts + 1, len(starts) + 2), np.inf)
-    inside[0] = cost(last - first)
+    inside[0] = 0 if size == 1 else cost(last - first)
     wander = np.zeros(len(starts) + 2)
     if halves is None:
         inside[1, :-2] = 0
@@ -95,6 +97,10 @@ def _refine(
     n = scales[-1].first.shape[1] - 2
     in_order = np.r_[n, np.arange(n), n + 1]
     tails, heads = (in_order[side] for side in np.triu_indices(n + 2, 1))
+    most_links = min(
+        _MAX_LINK_CELLS / max(len(scales[0].first), len(scales[0].inside)),
+        max(_LINKS_PER_POSITION * scales[0].first.shape[1], _LEAST_LINK_LIMIT),
+    )
     for scale in reversed(range(len(scales))):
         blocks = scales[scale]
         bounds = _best_path_through(blocks, tails, heads, cost)
@@ -107,16 +113,24 @@ def _refine(
             kept = np.argpartition(bounds, min(keep, len(bounds) - 1))[:keep]
         tails, heads = tails[kept], heads[kept]
         alive = np.unique(heads[heads < blocks.first.shape[1] - 2])
-        if scale == 0 or 4 * len(tails) * max(len(blocks.first), len(blocks.inside)) > _MAX_LINK_CELLS:
+        if scale == 0 or 4 * len(tails) > most_links:
             break
         tails, heads = _halve(tails, heads, alive, blocks.first.shape[1] - 2, scales[scale - 1].first.shape[1] - 2)
     positions = ((alive << scale)[:, None] + np.arange(1 << scale)).ravel()
     return positions[positions < scales[0].first.shape[1] - 2], best if scale == 0 else np.inf
 
 
+def _over_links(measure: Callable[[Array], Array], starts: Array, tails: Array, stops: Array, heads: Array) -> Array:
+    """`measure` of the class counts from each `starts[:, tail]` to its `stops[:, head]`, a few links at a time."""
+    result = np.empty(len(tails))
+    for part in slices(len(tails), _CACHED_CELLS // len(starts)):
+        result[part] = measure(stops.take(heads[part], axis=1) - starts.take(tails[part], axis=1))
+    return result
+
+
 def _cost_at_first_positions(blocks: _Blocks, tails: Array, heads: Array, cost: Callable[[Array], Array]) -> float:
     """The cost of a real solution: the best path that cuts only at the first position of each of its blocks."""
-    link_cost = cost(blocks.first.take(heads, axis=1) - blocks.first.take(tails, axis=1))
+    link_cost = _over_links(cost, blocks.first, tails, blocks.first, heads)
     least = np.full(blocks.first.shape[1], np.inf)
     least[-2] = 0
     for _ in range(len(blocks.inside)):
@@ -129,7 +143,7 @@ def _excess(counts: Array, totals: Array) -> Array:
     return counts - totals / totals.sum() * counts.sum(axis=0)
 
 
-def _gini_costs(blocks: _Blocks, tails: Array, heads: Array, between: Array) -> tuple[Array, Array]:
+def _gini_costs(blocks: _Blocks, tails: Array, heads: Array) -> tuple[Array, Array]:
     """Other bounds on (links, insides), relative to the uncut column's Gini.
 
     A bin of n rows saves |excess|² / n. Its ends in the two blocks add at most their `wander` to the excess,
@@ -141,7 +155,8 @@ def _gini_costs(blocks: _Blocks, tails: Array, heads: Array, between: Array) -> 
     inside = blocks.inside - uncut
     by_one_cut = np.r_[-inside[1, :-2], 0, 0]
     inside[1, :-2] = 0
-    excess, n = np.sqrt((_excess(between, totals) ** 2).sum(axis=0)), between.sum(axis=0)
+    squares = _over_links(lambda c: (_excess(c, totals) ** 2).sum(axis=0), blocks.last, tails, blocks.first, heads)
+    excess, n = np.sqrt(squares), blocks.first.sum(axis=0)[heads] - blocks.last.sum(axis=0)[tails]
     wandering = (excess + blocks.wander[tails] + blocks.wander[heads]) ** 2 / n
     return -np.minimum(wandering, excess * excess / n + by_one_cut[tails] + by_one_cut[heads]), inside
 
@@ -149,7 +164,6 @@ def _gini_costs(blocks: _Blocks, tails: Array, heads: Array, between: Array) -> 
 def _best_path_through(blocks: _Blocks, tails: Array, heads: Array, cost: Callable[[Array], Array]) -> Array:
     """For each link, a lower bound on the cost of any set of cuts that uses it."""
     checkpoint()
-    between = blocks.first.take(heads, axis=1) - blocks.last.take(tails, axis=1)
     is_used = np.zeros(blocks.first.shape[1], bool)
     is_used[tails] = is_used[heads] = is_used[-2:] = True
     used, index = np.flatnonzero(is_used), is_used.cumsum() - 1
@@ -163,11 +177,11 @@ def _best_path_through(blocks: _Blocks, tails: Array, heads: Array, cost: Callab
             np.minimum(bounds, before[sources] + after[targets], out=bounds)
         return bounds + link_cost
 
-    bounds = through(cost(between), blocks.inside[:, used])
+    bounds = through(_over_links(cost, blocks.last, tails, blocks.first, heads), blocks.inside[:, used])
     if cost is not total_gini or len(tails) < _MANY_LINKS:
         return bounds
     ends = _Blocks(blocks.first[:, used], blocks.last[:, used], blocks.inside[:, used], blocks.wander[used])
-    return np.maximum(bounds, total_gini(blocks.last[:, -1]) + through(*_gini_costs(ends, sources, targets, between)))
+    return np.maximum(bounds, total_gini(blocks.last[:, -1]) + through(*_gini_costs(ends, sources, targets)))
 
 
 def _sweep(inside: Array, sources: Array, targets: Array, link_cost: Array, origin: int) -> Array:

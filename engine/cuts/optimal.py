@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Array, run_starts, slices
+from engine.arrays import Array, run_starts
 from engine.cuts.bounds import promising_positions
+from engine.cuts.pairs import fill_rest
 from engine.encoding import Column, encode_column
 from engine.impurity import IMPURITIES
 from engine.inputs import as_column, encode_labels, kind_of
-from engine.interruption import checkpoint
 from engine.weights import row_weights
 
 MAX_CUTS = 8
 _FEW_POSITIONS = 400
-_TILE_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -93,16 +92,11 @@ class SortedColumn:
 def _cheapest_path(prefix: Array, n_cuts: int, cost: Callable[[Array], Array], tolerance: float) -> Array:
     """Choose among the inner positions of `prefix` (classes, 1 + positions + 1); the lowest of equals."""
     inner = prefix[:, 1:-1]
-    n_classes, n = inner.shape
     # rest[j, i]: the least cost of the rows after position i, given j more cuts.
-    rest = np.full((n_cuts, n), np.inf)
+    rest = np.full((n_cuts, inner.shape[1]), np.inf)
     rest[0] = cost(prefix[:, -1:] - inner)
-    for tile in reversed(slices(n, _TILE_CELLS // (n * n_classes)) if n_cuts > 1 else []):
-        checkpoint()
-        between = cost(np.abs(inner[:, None, tile.start :] - inner[:, tile, None]))
-        between[np.tril_indices(len(between))] = np.inf
-        for more in range(1, n_cuts):
-            rest[more, tile] = (between + rest[more - 1, tile.start :]).min(axis=1)
+    if n_cuts > 1:
+        fill_rest(inner, rest, cost)
     chosen, start = [], 0
     for more in reversed(range(n_cuts)):
         totals = cost(inner[:, start:] - prefix[:, start, None]) + rest[more, start:]

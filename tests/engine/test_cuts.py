@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from engine import best_cuts, entropy, gini
-from engine.cuts import SortedColumn
+from engine.cuts import SortedColumn, pairs
 from engine.cuts.analysis import grid, impurity_curve, impurity_landscape, mdl_cuts
 from engine.distributions import histogram, quantiles
+from engine.impurity import IMPURITIES
 from engine.inputs import encode_labels
 from tests.spies import spy
 from tests.tables import sample
@@ -42,6 +43,7 @@ def test_the_bounds_never_lose_the_optimum(monkeypatch, seed):
     narrowed = spy(monkeypatch, "engine.cuts.optimal.promising_positions")
     monkeypatch.setattr("engine.cuts.optimal._FEW_POSITIONS", 100)
     monkeypatch.setattr("engine.cuts.bounds._MANY_LINKS", 0)
+    monkeypatch.setattr("engine.cuts.bounds._LEAST_LINK_LIMIT", 10**9)
     if seed % 5 == 0:
         monkeypatch.setattr("engine.cuts.bounds._MAX_LINK_CELLS", 20_000)
     bounded = best_cuts(x, y, n_cuts, criterion)
@@ -51,6 +53,26 @@ def test_the_bounds_never_lose_the_optimum(monkeypatch, seed):
     assert bool(tightened) == (criterion == "gini")
     gave_up = refined[-1].result[1] == np.inf
     assert len(call.result) < call.arguments[0].shape[1] - 2 or (seed % 5 == 0 and gave_up)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_products_and_updates_give_the_plain_search(monkeypatch, seed):
+    rng, n_cuts, criterion = np.random.default_rng(seed), 2 + seed % 7, ["gini", "entropy"][seed % 2]
+    x, y = rng.integers(0, [300, 10**6][seed // 12], 600), rng.integers(0, 2 + seed % 5 * 3, 600)
+    if seed % 3 == 0:  # Full of ties.
+        x, y = np.arange(600), np.arange(600) // 2 % (2 + seed % 5)
+    weights = [None, rng.integers(1, 4, 600), np.full(600, 1.1), 10 ** rng.uniform(-4, 4, 600)][seed // 2 % 4]
+    for name, value in [("optimal._FEW_POSITIONS", 10**9), ("pairs._FEW_CELLS", 10**9)]:
+        monkeypatch.setattr(f"engine.cuts.{name}", value)
+    plain = best_cuts(x, y, n_cuts, criterion, weights)
+    for name, value in [("_FEW_CELLS", 0), ("_BLOCK_ROWS", 7), ("_BLOCK_COLUMNS", 90)]:
+        monkeypatch.setattr(f"engine.cuts.pairs.{name}", value)
+    ran = spy(monkeypatch, f"engine.cuts.pairs._by_{'products' if criterion == 'gini' else 'updates'}")
+    assert best_cuts(x, y, n_cuts, criterion, weights).points == plain.points
+    [(inner, rest)] = [call.arguments for call in ran]
+    expected = np.vstack([rest[:1], np.full_like(rest[1:], np.inf)])
+    pairs._plainly(inner, expected, IMPURITIES[criterion].total)
+    np.testing.assert_allclose(rest, expected, rtol=0, atol=1e-13 * inner[:, -1].sum())
 
 
 def test_missing_values_are_left_out():
