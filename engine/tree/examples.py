@@ -1,6 +1,7 @@
 """Training rows in memory, and their way down a growing tree."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,11 @@ from engine.arrays import Array, gather
 from engine.encoding import Column
 from engine.impurity import Partition
 from engine.tree.counting import Batch, RankedColumns, level_batches
+from engine.tree.forks import Fork, Postponed, counts_below
 from engine.tree.growing import Chooser
 from engine.tree.node_tests import NodeTest
 from engine.tree.ranking import merged_rows, rank_columns, threshold_ranks
-from engine.tree.routing import Flow, Router
+from engine.tree.routing import CrowdedError, Flow, Router
 from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
 from engine.weights import combined_weights
@@ -71,7 +73,13 @@ class Examples:
         router, counts = self.router(tree), np.zeros(tree.counts.shape)
         while len(flow):
             counts += flow.class_counts(self.labels, len(tree), self.n_classes)
-            flow = router.step(flow.where(~tree.is_leaf[flow.nodes]))
+            flow = flow.where(~tree.is_leaf[flow.nodes])
+            try:
+                flow = router.step(flow, router.most_parts)
+            except CrowdedError:
+                for nodes, below in counts_below(router, flow, self.labels, self.n_classes):
+                    counts[nodes] = below
+                break
         return replace(tree, counts=counts)
 
     def router(self, tree: Tree) -> Router:
@@ -90,13 +98,31 @@ class Examples:
 
 
 class LocalSource:
-    """Counts from rows in memory, which follow the tree down as it grows."""
+    """Counts from rows in memory, which follow the tree down as it grows.
+
+    Where blanks multiply the rows past what is fit to be held, `schedule` takes a level a few nodes at a time.
+    """
 
     max_nodes: int | None = None
 
     def __init__(self, examples: Examples, flow: Flow) -> None:
         self.examples, self.start, self.flow = examples, flow, flow
         self.node_of_row = np.zeros(len(examples.labels), np.intp)
+        self.fork: Fork | None = None
+        self.postponed: list[tuple[Array, Postponed]] = []
+
+    def schedule(self, opened: Array) -> Array:
+        """Given the leaves that the last split opened, the leaves to try now."""
+        if self.fork is not None:
+            self.postponed += self.fork.batches(np.isin(self.fork.children, opened), len(self.examples.columns))
+            self.fork = None
+        elif len(opened):
+            return opened
+        if not self.postponed:
+            return opened[:0]
+        nodes, rows = self.postponed.pop()
+        self.flow = rows()
+        return nodes
 
     def root_counts(self) -> Array:
         return self.flow.class_counts(self.examples.labels, 1, self.examples.n_classes)
@@ -110,10 +136,15 @@ class LocalSource:
         return self.examples.batches(by_position, tree.counts[nodes])
 
     def split(self, tree: Tree, nodes: Array) -> Array:
-        self.flow = self.examples.rank_router(tree).step(self.flow)
-        self.node_of_row[self.flow.rows] = self.flow.nodes
-        counts = self.flow.class_counts(self.examples.labels, len(tree), self.examples.n_classes)
-        return counts[tree.first_child[nodes[0]] :]
+        examples, router, first = self.examples, self.examples.rank_router(tree), tree.first_child[nodes[0]]
+        # Each new node will have a candidate for every column, which takes room too.
+        room = router.most_parts - (len(tree) - first) * len(examples.columns)
+        with suppress(CrowdedError):
+            self.flow = router.step(self.flow, room)
+            self.node_of_row[self.flow.rows] = self.flow.nodes
+            return self.flow.class_counts(examples.labels, len(tree), examples.n_classes)[first:]
+        self.fork = Fork(router, self.flow.where(~gather(router.is_leaf, self.flow.nodes)))
+        return self.fork.class_counts(examples.labels, examples.n_classes)
 
     def rows_for_pruning(self, tree: Tree) -> Flow:
         """At the leaves of the grown tree, which saves a descent, unless a row may be at several."""

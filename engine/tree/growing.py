@@ -130,14 +130,18 @@ def grow(
     depth: int = 0,
     forced: NodeTest | None = None,
     progress: LevelProgress | None = None,
+    schedule: Callable[[Array], Array] | None = None,
 ) -> Tree:
-    """Split leaves until the rules stop. The root lies at `depth`, and has the test `forced` if that is given."""
+    """Split leaves until the rules stop. The root lies at `depth`, and has the test `forced` if that is given.
+
+    A `schedule` is handed the leaves that can be split as they arise, and gives them back in the turns that suit it.
+    """
     growing = _Growing(source, chooser.rules, depth)
     if forced is not None:
         growing.waiting = growing.waiting[:0]
         growing.split(np.array([0]), chooser.in_ranks(forced))
     chosen, next_ranks = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
-    while len(nodes := growing.next_nodes()):
+    while len(nodes := growing.next_nodes(schedule)):
         if progress:
             progress(int(growing.depths[nodes[0]]), len(nodes))
         candidates, contest = chooser.weigh(source.count(growing.tree, nodes), growing.tree.counts[nodes])
@@ -174,7 +178,10 @@ class _Growing:
         least = self.priorities[-1] * (1 - 1e-9) if 0 < n_splits == len(self.priorities) else 0
         return (self.priority[nodes] >= least) & (self.depths[nodes] - self.depths[0] < n_splits)
 
-    def next_nodes(self) -> Array:
+    def next_nodes(self, schedule: Callable[[Array], Array] | None) -> Array:
+        if schedule:
+            opened, self.waiting = self.waiting, self.waiting[:0]
+            return schedule(opened)
         nodes = self.waiting[: self.source.max_nodes]
         self.waiting = self.waiting[len(nodes) :]
         return nodes

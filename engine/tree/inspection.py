@@ -18,6 +18,7 @@ from engine.tree.split_rules import Contest
 from engine.tree.structure import Tree
 from engine.wording import show_rule, show_test, show_weight
 
+_REMEMBERED_LEVELS = 12
 _OVERRULED = "best, but overruled by hand"
 _TOO_LATE = "best, but growth had stopped"
 _FOR_BELOW = "chosen for what it makes possible below"
@@ -83,17 +84,18 @@ class Inspector:
         self.model, self.history, self.examples = model, model.history_, examples
         self.chooser = examples.chooser(model.rules())
         self.rules = self.chooser.rules
-        self._below: dict[tuple[int, int], Flow] = {}
+        self._on_last_way: dict[tuple[int, int], Flow] = {}
 
     def _rows_when_grown(self, stage: int, node: int) -> Flow:
         grown, flow = self.history.stages[stage].pruning.grown, self.history.stages[stage].rows
         flow = self.examples.all_rows() if flow is None else flow
         router, line = self.examples.router(grown), grown.ancestry(node)
-        known = max((depth for depth, step in enumerate(line[:-1]) if (stage, step) in self._below), default=0)
-        for parent, child in zip(line[known:], line[known + 1 :], strict=False):
-            if (stage, parent) not in self._below:
-                self._below[stage, parent] = router.step(flow)
-            flow = self._below[stage, parent].where(self._below[stage, parent].nodes == child)
+        known, way = self._on_last_way, {}
+        for depth, child in enumerate(line[1:]):
+            flow = known[stage, child] if (stage, child) in known else router.step_to(flow, child)
+            if depth < _REMEMBERED_LEVELS:
+                way[stage, child] = flow
+        self._on_last_way = way
         return flow.moved_to(np.zeros(len(flow), np.intp))
 
     def report(self, node: int) -> NodeReport:

@@ -88,7 +88,7 @@ class TreeModel(Classifier):
     def grow(self, X: Any, y: Any, sample_weight: Any = None, *, progress: LevelProgress | None = None) -> Growth:
         training, examples = self.prepare(X, y, sample_weight)
         source = LocalSource(examples, examples.merged)
-        tree = grow(source, examples.chooser(self.rules()), progress=progress)
+        tree = grow(source, examples.chooser(self.rules()), progress=progress, schedule=source.schedule)
         return Growth(training, examples, tree, source.rows_for_pruning(tree))
 
     def prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, Examples]:
@@ -116,7 +116,8 @@ class TreeModel(Classifier):
 
     def regrow(self, examples: Examples, rows: Flow, test: NodeTest, depth: int, leaves_elsewhere: int) -> Tree:
         """The tree below a test that was set by hand."""
-        return grow(LocalSource(examples, rows), examples.chooser(self.rules()), depth=depth, forced=test)
+        source = LocalSource(examples, rows)
+        return grow(source, examples.chooser(self.rules()), depth=depth, forced=test, schedule=source.schedule)
 
     def grown_tree(self, growth: Growth) -> Tree:
         """The tree that this model prunes and edits."""
@@ -124,13 +125,15 @@ class TreeModel(Classifier):
 
     def finish(self, growth: Growth) -> Self:
         """Prune and edit a tree that was grown with this model's other options."""
-        growth.training.describe_to(self)
         pruning, pruner = Pruning.start(self.grown_tree(growth)), self.pruner()
         pruner.cut_back(pruning, (growth.examples, growth.rows))
         history, inactive = steer(
             History.of(Stage(pruning)), self.edits, growth.examples, self.rules(), pruner, self.regrow
         )
-        self.adopt_tree(growth.examples.with_real_counts(history.tree), history, inactive)
+        tree = growth.examples.with_real_counts(history.tree)
+        # Only now does the model change, so one whose fit is stopped stays as it was.
+        growth.training.describe_to(self)
+        self.adopt_tree(tree, history, inactive)
         return self
 
     def wanted_cuts(self, columns: Sequence[Column]) -> list[ColumnCuts]:

@@ -1,12 +1,13 @@
 """Subtree raising: send all of a node's rows through its heaviest branch, on trial or for good."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from engine.arrays import Array, gather, ranges, run_starts
 from engine.tree.examples import Examples
-from engine.tree.routing import Flow
+from engine.tree.forks import counts_below, descend
+from engine.tree.routing import CrowdedError, Flow
 from engine.tree.structure import Tree
 
 _ROW_BITS = 32
@@ -105,16 +106,88 @@ class WholeRowRaiser(Raiser):
         return below[gained]
 
 
-class DividedRowRaiser(Raiser):
-    """With missing values, new rows change every share on the way, so all of a node's rows travel again."""
+class RetracingRaiser(Raiser):
+    """Keeps no rows at the leaves, where blanks may have multiplied them, but fetches a node's from the root."""
 
     def hold(self, flow: Flow) -> None:
+        self.start = flow
+
+    def _rows_at(self, nodes: Array) -> Iterator[Flow]:
+        """In batches of whole nodes. None of `nodes` lies below another."""
+        places = np.sort(self.place[nodes])
+
+        def is_above(some: Array) -> Array:
+            return places.searchsorted(self.end[some]) > places.searchsorted(self.place[some], "right")
+
+        if 0 in nodes:
+            yield self.start
+        elif len(nodes):
+            for fork in descend(self.router, self.start, is_above):
+                yield from (rows() for _, rows in fork.batches(np.isin(fork.children, nodes)))
+
+    def _counts_below(self, flow: Flow) -> Iterator[tuple[Array, Array]]:
+        return counts_below(self.router, flow, self.examples.labels, self.examples.n_classes)
+
+    def try_branches(self, nodes: Array, branches: Array, expected: Array) -> Array:
+        deep, entry = self.tree.n_children[branches] > 0, np.zeros(len(self.tree), np.intp)
+        entry[nodes], as_branch = branches, np.where(deep, 0, np.inf)
+        for flow in self._rows_at(nodes[deep]):
+            for reached, counts in self._counts_below(flow.moved_to(gather(entry, flow.nodes))):
+                leaves = self.router.is_leaf[reached]
+                as_branch += self._sum_below(nodes, reached[leaves], self.estimate(counts[leaves]))
+        return as_branch
+
+    def lift(self, nodes: Array, branches: Array) -> Array:
+        self._replace(nodes, branches)
+        return self._recount(nodes)
+
+    def _recount(self, nodes: Array) -> Array:
+        below = np.concatenate(list(self.tree.walk(*nodes))[1:])
+        self.tree.counts[below] = 0
+        for flow in self._rows_at(nodes):
+            for reached, counts in self._counts_below(flow):
+                self.tree.counts[reached] = counts
+        return below
+
+
+class DividedRowRaiser(RetracingRaiser):
+    """With missing values, new rows change every share on the way, so all of a node's rows travel again.
+
+    They are kept where they last arrived, which saves retracing, for as long as there is `room` for their parts.
+    """
+
+    def hold(self, flow: Flow) -> None:
+        super().hold(flow)
+        self.room, self.keeps_rows = self.router.most_parts, True
         self.rows: dict[int, Array] = {}
         self.weights: dict[int, Array] = {}
-        self._file(self.router.to_leaves(flow).by_node())
+        try:
+            self._file(self.router.to_leaves(flow, self.room).by_node())
+        except CrowdedError:
+            self._let_go()
+
+    def _let_go(self) -> None:
+        self.rows, self.weights, self.keeps_rows = {}, {}, False
+
+    def try_branches(self, nodes: Array, branches: Array, expected: Array) -> Array:
+        if self.keeps_rows:
+            try:
+                return self._try_with_kept_rows(nodes, branches)
+            except CrowdedError:
+                self._let_go()
+        return super().try_branches(nodes, branches, expected)
+
+    def _recount(self, nodes: Array) -> Array:
+        if self.keeps_rows:
+            try:
+                return self._recount_kept_rows(nodes)
+            except CrowdedError:
+                self._let_go()
+        return super()._recount(nodes)
 
     def _file(self, flow: Flow) -> None:
         """Keep a flow whose nodes come in runs."""
+        self.room -= len(flow)
         starts = run_starts(flow.nodes).nonzero()[0]
         bounds = starts.tolist()
         parts, nodes = list(map(slice, bounds, [*bounds[1:], None])), flow.nodes[starts].tolist()
@@ -125,9 +198,10 @@ class DividedRowRaiser(Raiser):
         """The rows kept at `nodes`, put at the nodes `to`."""
         held = np.array([node in self.rows for node in nodes.tolist()])
         rows, weights = (list(map(kept.pop, nodes[held].tolist())) for kept in (self.rows, self.weights))
+        self.room += sum(map(len, rows))
         return Flow(np.concatenate(rows), to[held].repeat(list(map(len, rows))), np.concatenate(weights))
 
-    def try_branches(self, nodes: Array, branches: Array, expected: Array) -> Array:
+    def _try_with_kept_rows(self, nodes: Array, branches: Array) -> Array:
         tree = self.tree
         flow = self._release(tree.children_of(nodes), nodes.repeat(tree.n_children[nodes]))
         self._file(flow := _reunited(flow, len(self.examples.labels)))
@@ -136,16 +210,16 @@ class DividedRowRaiser(Raiser):
             entry = np.zeros(len(tree), np.intp)
             entry[nodes[deep]] = branches[deep]
             trial = flow.moved_to(gather(entry, flow.nodes))
-            leaves, counts = self._arrivals(self.router.to_leaves(trial.where(trial.nodes > 0)))
+            leaves, counts = self._arrivals(self.router.to_leaves(trial.where(trial.nodes > 0), self.router.most_parts))
             as_branch[deep] = self._sum_below(nodes[deep], leaves, self.estimate(counts))
         return as_branch
 
-    def lift(self, nodes: Array, branches: Array) -> Array:
-        self._replace(nodes, branches)
+    def _recount_kept_rows(self, nodes: Array) -> Array:
         below = list(self.tree.walk(*nodes))[1:]
-        flow, resting = self._release(nodes, nodes), []
+        flow = self._release(nodes, nodes)
+        resting: list[Flow] = []
         for level in below:
-            flow = self.router.step(flow)
+            flow = self.router.step(flow, self.room - sum(map(len, resting)))
             reached, counts = self._arrivals(flow)
             self.tree.counts[level] = 0
             self.tree.counts[reached] = counts

@@ -1,5 +1,6 @@
 """Send rows down a tree, all at once. Growing, pruning and predicting share this one rule."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,11 @@ from engine.tree.structure import Tree
 
 _CHUNK_ROWS = 1 << 15
 _STEPS_BETWEEN_SWEEPS = 3
+_SPARE_PARTS, _PARTS_PER_ROW = 1 << 18, 4
+
+
+class CrowdedError(Exception):
+    """Blanks would divide the rows into more parts than were allowed. The caller then takes fewer at a time."""
 
 
 @dataclass(slots=True)
@@ -67,7 +73,7 @@ class Router:
     The matrix holds values, with NaN for missing, or ranks, with each column's rank for missing in `blanks`; the
     tree's thresholds are then ranks too. `shares` says how each child shares in a missing value. Without it,
     shares follow the rows being routed, as in training. A leaf leads to itself, so rows can run on without being
-    checked at each step.
+    checked at each step. `most_parts` is how many parts of rows are fit to be held at once.
     """
 
     def __init__(
@@ -78,6 +84,7 @@ class Router:
         self.cells = matrix.ravel("F" if by_row else "C")
         self.row_stride: int = len(matrix) if by_row else 1
         self.is_leaf = tree.n_children == 0
+        self.most_parts: int = _SPARE_PARTS + _PARTS_PER_ROW * matrix.shape[1]
         self.offset = np.maximum(tree.column, 0) * (1 if by_row else matrix.shape[1])
         self.blank_rank = None if blanks is None else blanks[tree.column]
         self.never = np.inf if blanks is None else np.iinfo(np.int32).max
@@ -118,8 +125,8 @@ class Router:
                 children += steps
         return children if self.table is None else self.table.take(children, mode="clip")
 
-    def step(self, flow: Flow) -> Flow:
-        """Move every row down one level."""
+    def branch(self, flow: Flow) -> tuple[Array, Array | None]:
+        """(each entry's child, a mark on those that are spread over all instead, if any are)"""
         checkpoint()
         index = gather(self.offset, flow.nodes)
         index += flow.rows if self.row_stride == 1 else flow.rows * self.row_stride
@@ -131,8 +138,27 @@ class Router:
             if self.any_blank_side:
                 self._take_blank_sides(flow.nodes, children, missing)
             if missing.any():
-                return self._spread(flow, children, missing)
-        return Flow(flow.rows, children, flow.weights)
+                return children, missing
+        return children, None
+
+    def step(self, flow: Flow, room: float = np.inf) -> Flow:
+        """Move every row down one level, unless that makes more parts than there is `room` for."""
+        children, missing = self.branch(flow)
+        return flow.moved_to(children) if missing is None else self._spread(flow, children, missing, room)
+
+    def step_to(self, flow: Flow, child: int) -> Flow:
+        """The part of a flow at one node that reaches its `child`."""
+        children, missing = self.branch(flow)
+        if missing is None:
+            return flow.moved_to(children).where(children == child)
+        lost, known = flow.where(missing), flow.moved_to(children).where(~missing)
+        if self.shares is not None:
+            share = self.shares[child]
+        else:
+            first, size = self.tree.first_child[flow.nodes[0]], self.tree.n_children[flow.nodes[:1]]
+            share = known_shares(np.bincount(known.nodes - first, known.weights, size[0]), size)[child - first]
+        parts = Flow(lost.rows, np.full(len(lost), child), lost.explicit_weights() * share)
+        return Flow.join([known.where(known.nodes == child), parts.where(np.full(len(lost), share > 0))])
 
     def _take_blank_sides(self, nodes: Array, children: Array, missing: Array) -> None:
         entries = missing.nonzero()[0]
@@ -140,39 +166,38 @@ class Router:
         children[entries] = self.tree.first_child[nodes[entries]] + self.tree.blank[nodes[entries]]
         missing[entries] = False
 
-    def _spread(self, flow: Flow, children: Array, missing: Array) -> Flow:
+    def _spread(self, flow: Flow, children: Array, missing: Array, room: float) -> Flow:
         lost = flow.where(missing)
         known = flow.moved_to(children).where(~missing)
         sizes = self.tree.n_children[lost.nodes]
+        if len(known) + sizes.sum() > room:
+            raise CrowdedError
         targets = ranges(self.tree.first_child[lost.nodes], sizes)
         if self.shares is not None:
             shares = self.shares[targets]
         else:
-            arrived = np.bincount(known.nodes, known.weights, len(self.tree))[targets]
-            totals = np.add.reduceat(arrived, sizes.cumsum() - sizes).repeat(sizes)
-            shares = np.where(totals > 0, ratio(arrived, totals), 1 / sizes.repeat(sizes))
+            shares = known_shares(np.bincount(known.nodes, known.weights, len(self.tree))[targets], sizes)
         parts = Flow(lost.rows.repeat(sizes), targets, lost.explicit_weights().repeat(sizes) * shares)
         return Flow.join([known, parts.where(shares > 0)])
 
-    def to_leaves(self, flow: Flow) -> Flow:
+    def to_leaves(self, flow: Flow, room: float = np.inf) -> Flow:
         """Move every row to its leaves. The order of the rows is not kept."""
         arrived: list[Flow] = []
         while True:
             for _ in range(1 if self.has_missing else _STEPS_BETWEEN_SWEEPS):
-                flow = self.step(flow)
+                flow = self.step(flow, room)
             done = gather(self.is_leaf, flow.nodes)
             n_done = np.count_nonzero(done)
             if n_done == len(done):
                 return Flow.join([*arrived, flow]) if arrived else flow
             if len(done) > 300 and 5 * n_done > len(done):
                 arrived.append(flow.where(done))
-                flow = flow.where(~done)
+                flow, room = flow.where(~done), room - n_done
 
     def to_node(self, flow: Flow, node: int) -> Flow:
         """The part of a flow at the root that reaches `node`."""
         for next_node in self.tree.ancestry(node)[1:]:
-            flow = self.step(flow)
-            flow = flow.where(flow.nodes == next_node)
+            flow = self.step_to(flow, next_node)
         return flow
 
     def make_leaves(self, nodes: Array) -> None:
@@ -186,41 +211,54 @@ class Router:
                 array[nodes] = array[sources]
 
 
+def known_shares(arrived: Array, sizes: Array) -> Array:
+    """Each branch's share of the weight that `arrived` in its run of `sizes` branches; equal shares of none."""
+    totals = np.add.reduceat(arrived, sizes.cumsum() - sizes).repeat(sizes)
+    return np.where(totals > 0, ratio(arrived, totals), 1 / sizes.repeat(sizes))
+
+
+def _at_leaves(router: Router, rows: slice) -> Iterator[tuple[slice, Flow]]:
+    """New rows at their leaves, as many at a time as their blanks leave room for."""
+    start, size = rows.start, rows.stop - rows.start
+    while start < rows.stop:
+        some = np.arange(start, min(start + size, rows.stop))
+        try:
+            flow = router.to_leaves(Flow(some, np.zeros(len(some), np.intp)), router.most_parts if size > 1 else np.inf)
+        except CrowdedError:
+            size = max(len(some) // 4, 1)
+            continue
+        yield slice(start, start + len(some)), flow
+        start, size = start + len(some), 2 * size if 4 * len(flow) < router.most_parts else size
+
+
 def leaf_probabilities(tree: Tree, values: Array) -> Array:
     """Mix the class shares of the leaves that each row reaches: (rows, classes)."""
     n_rows = values.shape[1]
     result = np.empty((n_rows, tree.counts.shape[1]))
     router, shares = Router.for_values(tree, values), tree.probabilities
 
-    def predict(chunk: slice) -> None:
-        rows = np.arange(chunk.start, chunk.stop)
-        flow = router.to_leaves(Flow(rows, np.zeros(len(rows), np.intp)))
-        if flow.weights is None:
-            rows[flow.rows - chunk.start] = flow.nodes
-            result[chunk] = shares.take(rows, axis=0)
-            return
-        for label, share in enumerate(shares.T):
-            result[chunk, label] = np.bincount(flow.rows - chunk.start, share[flow.nodes] * flow.weights, len(rows))
+    def predict(rows: slice) -> None:
+        for chunk, flow in _at_leaves(router, rows):
+            places, n = flow.rows - chunk.start, chunk.stop - chunk.start
+            if flow.weights is None:
+                leaves = np.empty(n, np.intp)
+                leaves[places] = flow.nodes
+                result[chunk] = shares.take(leaves, axis=0)
+                continue
+            for label, share in enumerate(shares.T):
+                result[chunk, label] = np.bincount(places, share[flow.nodes] * flow.weights, n)
 
-    size = _rows_at_once(router)
-    map_threads(predict, slices(n_rows, size), threaded=size > 4096)
+    map_threads(predict, slices(n_rows, _CHUNK_ROWS))
     return result
 
 
 def heaviest_leaves(tree: Tree, values: Array) -> Array:
     """The leaf that has most of each row; the first of equals."""
     leaves, router = np.empty(values.shape[1], np.intp), Router.for_values(tree, values)
-    for chunk in slices(len(leaves), _rows_at_once(router)):
-        rows = np.arange(chunk.start, chunk.stop)
-        flow = router.to_leaves(Flow(rows, np.zeros(len(rows), np.intp)))
-        if flow.weights is not None:
-            flow = flow.take(np.lexsort((flow.nodes, -flow.weights.round(12), flow.rows)))
-            flow = flow.where(run_starts(flow.rows))
-        leaves[flow.rows] = flow.nodes
+    for rows in slices(len(leaves), _CHUNK_ROWS):
+        for _, flow in _at_leaves(router, rows):
+            if flow.weights is not None:
+                flow = flow.take(np.lexsort((flow.nodes, -flow.weights.round(12), flow.rows)))
+                flow = flow.where(run_starts(flow.rows))
+            leaves[flow.rows] = flow.nodes
     return leaves
-
-
-def _rows_at_once(router: Router) -> int:
-    """A row full of blanks can reach every leaf, so fewer such rows travel together."""
-    spreads = router.has_missing and router.tree.spreads_blanks
-    return max(1, min(_CHUNK_ROWS, (1 << 23) // len(router.tree))) if spreads else _CHUNK_ROWS
