@@ -15,6 +15,7 @@ ENVIRONMENT_VARIABLE = "SPLITLAB_LIMITS"
 class Limits:
     file_bytes: int
     unpacked_bytes: int
+    text_bytes: int
     rows: int
     columns: int
     cells: int
@@ -30,7 +31,9 @@ class Limits:
         limit = getattr(self, what)
         if amount <= limit:
             return
-        if what.endswith("bytes"):
+        if what == "text_bytes":
+            size = f"{subject} has more than {limit // MB:,} MB of text, counting every repeat"
+        elif what.endswith("bytes"):
             size = f"{subject} {'unpacks to' if what == 'unpacked_bytes' else 'has'} more than {limit // MB:,} MB"
         else:
             size = f"{subject} has more than {limit:,} {what}"
@@ -44,8 +47,10 @@ class Limits:
         self.check("cells", rows * columns)
 
 
-LOCAL = Limits(1024 * MB, 2048 * MB, 5_000_000, 5_000, 60_000_000, 200, 5_000, MAX_CELLS, cache_bytes=3072 * MB)
-HOSTED = Limits(10 * MB, 40 * MB, 50_000, 1_100, 3_000_000, 50, 500, 3_000_000, cache_bytes=128 * MB)
+LOCAL = Limits(
+    1024 * MB, 2048 * MB, 2000 * MB, 5_000_000, 5_000, 60_000_000, 200, 5_000, MAX_CELLS, cache_bytes=3072 * MB
+)
+HOSTED = Limits(10 * MB, 40 * MB, 25 * MB, 50_000, 1_100, 3_000_000, 50, 500, 3_000_000, cache_bytes=128 * MB)
 
 
 def dashboard_limits() -> Limits:
