@@ -2,12 +2,13 @@ import streamlit as st
 
 from splitlab.state.samples import SAMPLES
 from splitlab.ui import widgets
-from splitlab.ui.views import prepare, reading, source
+from splitlab.ui.views import prepare, reading, source, target
 from splitlab.ui.views.frame import page
 from splitlab.ui.views.scores import cautions
 from splitlab.ui.widgets import Tab
 
 with page("data", "Choose a table") as analysis:
+    question = st.container()
     source.lessons()
     controls, table = st.columns([2, 5], gap="medium")
     notes, warnings = table.container(), table.container()
@@ -28,8 +29,10 @@ with page("data", "Choose a table") as analysis:
                 Tab("reading", "How it was read", lambda: reading.reading_options(analysis)),
             ],
         )
+    with question:
+        target.question(analysis)
     with controls:
         source.picker(analysis)
-        source.target_and_split(analysis)
+        source.split_controls(analysis)
     with warnings:
         cautions(analysis)

@@ -13,8 +13,8 @@ from typing import NoReturn
 import msgspec
 
 from engine import from_json
-from splitlab.datasets.dataset import build_dataset
-from splitlab.datasets.preparation import prepare
+from engine.cuts import MAX_CUTS
+from splitlab.datasets.for_command import training_rows
 from splitlab.limits import ENVIRONMENT_VARIABLE, LOCAL, MB
 from splitlab.output.spreadsheets import to_csv
 from splitlab.problems import Problem, listed, quoted
@@ -23,7 +23,6 @@ from splitlab.results.model_kinds.kind import ModelKind, Setting
 from splitlab.results.model_kinds.registry import BY_KEY
 from splitlab.results.prediction import predict_file
 from splitlab.state.samples import HOME
-from splitlab.state.workspace import DataSettings, Split
 
 _HINTS = {
     "day_first": " Pass --day-first or --no-day-first.",
@@ -82,7 +81,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     train.add_argument("file", help="CSV, TSV, blank-separated text, Excel, Parquet, ARFF or a zip of text bitmaps")
     train.add_argument("-o", "--output", required=True, metavar="MODEL.json", help="where to save the model")
-    train.add_argument("--target", metavar="COLUMN", help="the column to predict (default: guessed, usually the last)")
+    train.add_argument("--target", metavar="COLUMN", help="the column to predict (default: guessed, and reported)")
+    cutting = train.add_mutually_exclusive_group()
+    cutting.add_argument(
+        "--classes",
+        type=int,
+        choices=range(2, MAX_CUTS + 2),
+        metavar="N",
+        help="cut a numeric target into N classes of equal counts",
+    )
+    cutting.add_argument("--cut-at", metavar="POINTS", help="cut a numeric target at these points, such as '10; 20'")
     train.add_argument("--model", choices=sorted(BY_KEY), default="c45", help="the kind of model (default: c45)")
     for name, purpose in (
         ("ignore", "leave a column out"),
@@ -187,18 +195,9 @@ def _train(options: argparse.Namespace) -> None:
     for name in filter(None, [options.target, *options.ignore, *options.merge_case, *options.keep_case]):
         if name not in table.frame:
             raise Problem(f"There is no column {quoted(name)}. The table has {listed(map(quoted, table.frame), 30)}.")
-    settings = DataSettings(
-        target=options.target,
-        roles=tuple((name, "ignored") for name in options.ignore),
-        split=Split("all" if table.is_test is None else "file"),
-    )
-    dataset = build_dataset(table, prepare(table, ()), settings, LOCAL)
-    _report(
-        [Note(text) for text in dataset.notes]
-        + [Note(f"Ignored {quoted(name)}. {why}") for name, why in dataset.reasons.items()]
-    )
-
+    dataset, notes = training_rows(table, options.target, options.ignore, options.classes or options.cut_at)
     model = kind.fit(kind.create(given, dataset), dataset.train, _Progress("growing level {:,} ({:,} nodes)"))
+    _report([Note(text) for text in notes])
     size = kind.saved_note(model)
     _save(output, model.to_json().encode())
     _say(f"Saved {output}: {type(model).__name__} for {quoted(dataset.target)} on {len(dataset.train):,} rows, {size}.")

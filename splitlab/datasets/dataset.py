@@ -9,17 +9,28 @@ from engine.arrays import Array
 from engine.encoding import Recipe, fit_and_encode
 from engine.evaluation.splits import hold_out
 from engine.inputs import as_inputs, encode_labels, kind_of
+from splitlab.datasets.first_release import guess_target
+from splitlab.datasets.guessing import reason_to_ignore, settled
 from splitlab.datasets.orders import categories_in_order
 from splitlab.datasets.preparation import Prepared, identifier_reason
+from splitlab.datasets.target_cuts import as_classes, cut_points
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading import ReadOptions, Table
 from splitlab.reading.bitmaps import image_side
 from splitlab.reading.cells import on_lines
 from splitlab.reading.for_model import read_for_model
-from splitlab.state.workspace import DataSettings, Role, Split
+from splitlab.state.workspace import DataSettings, Guesses, Role, Split
 
-_TARGET_NAMES = ("class", "target", "label", "outcome", "species", "y")
+
+class TooManyClasses(Problem):
+    def __init__(self, target: pd.Series, n_classes: int, limits: Limits) -> None:
+        self.can_be_cut = kind_of(target) == "number"
+        remedy = "Cut it into a few classes, or choose another target" if self.can_be_cut else "Choose another target"
+        super().__init__(
+            f"The target {quoted(target.name)} has {n_classes:,} different values, and the limit is"
+            f" {limits.classes:,} classes. {remedy}."
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,9 @@ class Dataset:
     groups: Array | None
     notes: list[str]
     split_text: str
+    is_guess: bool = False
+    """Whether the target is a guess that nobody has confirmed."""
+    target_cuts: tuple[float, ...] = ()
 
     @property
     def features(self) -> list[str]:
@@ -81,24 +95,6 @@ class Dataset:
     @property
     def image_side(self) -> int | None:
         return image_side(self.features) if self.numeric == self.features else None
-
-
-def guess_target(frame: pd.DataFrame) -> str:
-    """A column with a target's usual name; else the last, unless the first is clearly more like a class."""
-    names = list(frame.columns)
-
-    def likeness(name: str) -> int:
-        distinct, rows = frame[name].nunique(), len(frame)
-        if kind_of(frame[name]) == "category":
-            return 2 * (distinct <= max(rows / 2, 4))
-        if kind_of(frame[name]) == "date" or distinct < 2 or (frame[name].dropna() % 1 != 0).any():
-            return 0
-        return 2 if distinct <= min(10, max(rows / 2, 2)) else int(distinct <= min(30, rows / 4))
-
-    named = [name for name in reversed(names) if name.casefold() in _TARGET_NAMES and likeness(name)]
-    if named or likeness(names[-1]) or likeness(names[0]):
-        return named[0] if named else max(names[-1], names[0], key=likeness)
-    return max(reversed(names), key=likeness)
 
 
 def default_split(table: Table) -> Split:
@@ -132,17 +128,19 @@ def build_dataset(
         raise Problem(
             "The table has one column, and needs a class and something to predict it from. Check the separator."
         )
+    settings = settled(table, prepared, settings, limits)
     target = settings.target if settings.target in frame else guess_target(frame)
     assert target is not None
     notes: list[str] = []
-    roles, reasons = _roles(prepared, target, dict(settings.roles), limits)
+    roles, reasons = _roles(table, prepared, target, settings, limits)
+    cuts = cut_points(settings, prepared.raw_name(target)) if kind_of(frame[target]) == "number" else ()
     features = [name for name, role in roles.items() if role != "ignored"]
     from_file = None if table.is_test is None else table.is_test[table.lines.searchsorted(frame.index)]
     if test_file is not None:
         frame = frame[[name for name in frame if name == target or roles[name] != "ignored"]]
         recipes = _recipes(prepared, list(frame), target)
         extra, notes = _test_file_rows(test_file, frame, recipes, settings.source.options, limits)
-        if not extra[target].isin(frame[target].dropna()).any():
+        if not (extra[target].notna() if cuts else extra[target].isin(frame[target].dropna())).any():
             found, known = (listed(map(quoted, part[target].dropna().unique())) for part in (extra, frame))
             raise Problem(
                 f"The test file's labels ({found}) are none of the training classes ({known}). Make them match."
@@ -157,13 +155,16 @@ def build_dataset(
     if not labelled.all():
         notes.append(_set_aside(frame.index[~labelled]))
         frame, from_file = frame[labelled], None if from_file is None else from_file[labelled]
-    y = _as_labels(frame[target])
+    y = as_classes(frame[target], cuts) if cuts else _as_labels(frame[target])
     if len(y) < 2:
         raise Problem(
             f"The table has {counted(len(y), 'row')} with a label, too few to learn from. Add rows, or undo a filter."
         )
-    limits.check("classes", y.nunique(), f"The target {quoted(target)}, which may be a quantity or an identifier,")
+    if y.nunique() > limits.classes:
+        raise TooManyClasses(frame[target], y.nunique(), limits)
     classes, labels = encode_labels(y)
+    if len(classes) < 2 and cuts:
+        raise Problem(f"Every value of {quoted(target)} is {classes[0]}. Cut it at a point within its range.")
     if len(classes) < 2:
         raise Problem(
             f"The target {quoted(target)} has only one class, {quoted(classes[0])}. Choose another target, or add rows."
@@ -197,6 +198,8 @@ def build_dataset(
         None if groups is None else groups[~is_test],
         notes,
         split_text,
+        settings.guesses is not None and settings.guesses.target == prepared.raw_name(target),
+        cuts,
     )
 
 
@@ -221,11 +224,19 @@ def _as_labels(column: pd.Series) -> pd.Series:
     return column.astype(np.int64) if whole else column.astype(object) if column.dtype.kind == "f" else column
 
 
+def _guessed_reason(table: Table, prepared: Prepared, name: str, guesses: Guesses | None) -> str | None:
+    if guesses is None:
+        return prepared.identifiers.get(name) or identifier_reason(prepared.frame[name])
+    if (raw := prepared.raw_name(name)) not in guesses.ignored:
+        return None
+    return reason_to_ignore(table, raw) or "It looked like an identifier when the table was opened."
+
+
 def _roles(
-    prepared: Prepared, target: str, chosen: dict[str, Role], limits: Limits
+    table: Table, prepared: Prepared, target: str, settings: DataSettings, limits: Limits
 ) -> tuple[dict[str, Role], dict[str, str]]:
     roles: dict[str, Role] = {}
-    reasons, frame = {}, prepared.frame
+    reasons, frame, chosen = {}, prepared.frame, dict(settings.roles)
     pixels = image_side([name for name in frame if name != target]) is not None
     for name, column in frame.items():
         if name == target:
@@ -235,7 +246,7 @@ def _roles(
             distinct = (
                 column.nunique() if kind == "category" else int(column.notna().any()) + int(column.min() < column.max())
             )
-            identifier = prepared.identifiers.get(name) or identifier_reason(column)
+            identifier = _guessed_reason(table, prepared, name, settings.guesses)
             if distinct < 2:
                 reason = "It has only one value." if distinct else "It is always missing."
             elif distinct > limits.categories:

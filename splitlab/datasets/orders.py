@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from engine.arrays import Array
 from engine.encoding import Recipe, category_column
 from engine.ordering import natural_order
@@ -21,3 +23,9 @@ def class_order(classes: Array | Sequence[object]) -> list[int]:
     """The positions of sorted classes, as people expect to see them. Numbers are in that order already."""
     texts = [label for label in classes if isinstance(label, str)]
     return natural_order(texts) if len(texts) == len(classes) else list(range(len(classes)))
+
+
+def class_sizes(classes: Array, *labels: Array) -> list[tuple[str, int]]:
+    """Each class with its number of rows, in the order that people expect."""
+    counts = np.bincount(np.concatenate(labels), minlength=len(classes))
+    return [(str(classes[place]), int(counts[place])) for place in class_order(classes)]

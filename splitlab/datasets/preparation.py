@@ -13,10 +13,11 @@ from engine.encoding import Column, Recipe, encode_column, fit_and_encode, to_mo
 from engine.evaluation.columns import is_row_counter
 from engine.inputs import as_inputs, factorise, kind_of
 from engine.wording import show_value
+from splitlab.datasets.target_cuts import class_names
 from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading import Table
 from splitlab.reading.typed_values import parse_cell, parse_point, with_own_mark
-from splitlab.state.workspace import DropRepeats, Filter, Merge, Rename, SetCells, Step
+from splitlab.state.workspace import CutTarget, DropRepeats, Filter, Merge, Rename, SetCells, Step
 
 _DAY = 86_400
 
@@ -44,6 +45,10 @@ class Prepared:
 def prepare(table: Table, steps: Sequence[Step]) -> Prepared:
     prepared = Prepared(table.frame.set_axis(pd.Index(table.lines, name="line")), table.recipes)
     for step in steps:
+        if isinstance(step, CutTarget):  # It is applied with the target, to a test file's rows too.
+            report = f"Cut {quoted(step.column)} into the classes {listed(class_names(sorted(set(step.points))), 10)}"
+            prepared = replace(prepared, reports=[*prepared.reports, report])
+            continue
         frame, recipes = prepared.frame, dict(prepared.recipes)
         named = [name for _, name, _ in step.changes] if isinstance(step, SetCells) else [getattr(step, "column", None)]
         if absent := [name for name in named if name is not None and name not in frame]:
@@ -51,9 +56,8 @@ def prepare(table: Table, steps: Sequence[Step]) -> Prepared:
         identifiers = {name: why for name in frame if (why := identifier_reason(frame[name]))} | prepared.identifiers
         match step:
             case DropRepeats():
-                frame = frame[
-                    ~frame.drop(columns=list(identifiers)).duplicated().reindex(frame.index, fill_value=False)
-                ]
+                aside = identifiers if step.aside is None else [n for n in frame if prepared.raw_name(n) in step.aside]
+                frame = frame[~frame.drop(columns=list(aside)).duplicated().reindex(frame.index, fill_value=False)]
                 report = f"Dropped {counted(len(prepared.frame) - len(frame), 'repeated row')}"
             case Filter():
                 column = prepared.column(step.column)

@@ -18,10 +18,11 @@ from engine.evaluation.validation import CrossValidation, Folds
 from engine.tree.lookahead import SIZES
 from engine.tree.models import Growth, TreeModel
 from splitlab.datasets.dataset import Dataset, Rows, build_dataset
+from splitlab.datasets.guessing import read_as_before
 from splitlab.datasets.preparation import Prepared, prepare
 from splitlab.limits import Limits
 from splitlab.problems import Problem, quoted
-from splitlab.reading import Table, read_bytes
+from splitlab.reading import ReadOptions, Table, read_bytes
 from splitlab.results.cache import is_heavy_file, is_heavy_table, remember
 from splitlab.results.costs import measure_for, threshold_for
 from splitlab.results.model_kinds.registry import BY_KEY, TREE_KINDS, kind_of
@@ -69,18 +70,22 @@ class Analysis:
     @cached_property
     def table(self) -> Table:
         source = self.workspace.data.source
-        return remember(
-            (source, self.limits),
-            lambda: read_bytes(self.content(source), source.options, self.limits),
-            lambda: self._is_heavy_file(source),
-        )
+
+        def read(options: ReadOptions) -> Table:
+            key = replace(source, options=options), self.limits
+            return remember(
+                key, lambda: read_bytes(self.content(source), options, self.limits), lambda: self._is_heavy_file(source)
+            )
+
+        return read_as_before(read, self.workspace.data)
 
     @cached_property
     def prepared(self) -> Prepared:
         data = self.workspace.data
         if not data.steps:  # Only a view of the table, which the cache would count as a second copy.
             return prepare(self.table, ())
-        return remember((data.source, self.limits, data.steps), lambda: prepare(self.table, data.steps), self.is_heavy)
+        key = data.source, self.table.detected, self.limits, data.steps
+        return remember(key, lambda: prepare(self.table, data.steps), self.is_heavy)
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -46,9 +46,16 @@ class Source(Frozen, frozen=True):
     def of(cls, name: str, data: bytes) -> "Source":
         return cls(name, digest_of(data))
 
+    @property
+    def options_given(self) -> ReadOptions:
+        """Without the columns' types, which are part of their roles."""
+        return replace(self.options, kinds=())
+
 
 class DropRepeats(Frozen, frozen=True, tag="drop repeats"):
-    pass
+    """`aside` has the columns that are not compared, by their names in the file. None is whichever name the rows."""
+
+    aside: tuple[str, ...] | None = None
 
 
 class Filter(Frozen, frozen=True, tag="filter"):
@@ -74,7 +81,14 @@ class SetCells(Frozen, frozen=True, tag="set cells"):
     changes: tuple[tuple[int, str, str | None], ...]
 
 
-Step = DropRepeats | Filter | Rename | Merge | SetCells
+class CutTarget(Frozen, frozen=True, tag="cut target"):
+    """While it is the target, a column's numbers become classes. `column` is its name in the file."""
+
+    column: str
+    points: CutPoints
+
+
+Step = DropRepeats | Filter | Rename | Merge | SetCells | CutTarget
 
 
 class Split(Frozen, frozen=True):
@@ -84,6 +98,16 @@ class Split(Frozen, frozen=True):
     train_percent: Annotated[int, Meta(ge=5, le=95)] = 75
     seed: Count = 0
     test_file: Source | None = None
+
+
+class Guesses(Frozen, frozen=True):
+    """What was assumed of an upload when it was read with `options`. Columns go by their names in the file."""
+
+    options: ReadOptions = ReadOptions()
+    detected: ReadOptions = ReadOptions()
+    ignored: tuple[str, ...] = ()
+    target: str | None = None
+    """The guessed target, until the user confirms it or picks another."""
 
 
 class DataSettings(Frozen, frozen=True):
@@ -96,6 +120,8 @@ class DataSettings(Frozen, frozen=True):
     split: Split = Split()
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """By column, its categories from lowest to highest."""
+    guesses: Guesses | None = None
+    """None for a sample and in format 1, where the first release's rules fill in what was left open."""
 
 
 class CutSettings(Frozen, frozen=True):

@@ -6,17 +6,21 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from engine import Edit
+from engine.inputs import kind_of
 from engine.tree.models import TreeModel
 from engine.tree.paths import Condition, follow
-from splitlab.datasets.dataset import default_split, guess_target
+from splitlab.datasets.dataset import default_split
+from splitlab.datasets.guessing import points_for, settled, with_guesses
 from splitlab.datasets.orders import categories_in_order
 from splitlab.datasets.preparation import as_meant
+from splitlab.datasets.target_cuts import USUAL_CLASSES, cut_points, equal_counts, with_cut
 from splitlab.problems import Problem, listed, quoted
 from splitlab.reading.bitmaps import image_side
 from splitlab.results.analysis import Analysis
 from splitlab.state.workspace import (
     CutSettings,
     DataSettings,
+    DropRepeats,
     KnnSettings,
     Merge,
     Rename,
@@ -33,8 +37,10 @@ Names = tuple[str, ...]
 
 
 def with_defaults_for_table(analysis: Analysis) -> Workspace:
-    """A new upload starts with its own orders and the split that suits it. Pixels share one scale already."""
-    data: DataSettings = analysis.workspace.data
+    """An upload starts with its guesses, its own orders and a split that suits it. Pixels share one scale already."""
+    data = with_guesses(analysis.table, analysis.prepared, analysis.workspace.data, analysis.limits)
+    if analysis.workspace.data.target == data.target:
+        data = _with_target(analysis, data, str(data.target))
     frame = analysis.table.frame
     knn = KnnSettings(scale="none") if image_side(list(frame.columns[:-1])) else KnnSettings()
     return replace(
@@ -42,16 +48,46 @@ def with_defaults_for_table(analysis: Analysis) -> Workspace:
         data=replace(
             data,
             split=default_split(analysis.table),
-            target=data.target or guess_target(frame),
             orders=data.orders or tuple(analysis.table.orders.items()),
         ),
         knn=knn,
     )
 
 
+def with_guesses_kept(analysis: Analysis) -> Workspace:
+    """Once a file is read in another way, the workspace holds the guesses for that reading."""
+    return replace(analysis.workspace, data=_settled(analysis))
+
+
+def _settled(analysis: Analysis) -> DataSettings:
+    return settled(analysis.table, analysis.prepared, analysis.workspace.data, analysis.limits)
+
+
+def _with_target(analysis: Analysis, data: DataSettings, name: str) -> DataSettings:
+    column, raw = analysis.prepared.frame[name], analysis.prepared.raw_name(name)
+    points = cut_points(data, raw)
+    if not points and kind_of(column) == "number" and column.nunique() > analysis.limits.classes:
+        points = equal_counts(column, USUAL_CLASSES)
+    guesses = data.guesses and replace(data.guesses, target=None)
+    return with_cut(replace(data, target=name, guesses=guesses), raw, points)
+
+
+def with_target(analysis: Analysis, name: str) -> Workspace:
+    """Picked or confirmed, it is no longer a guess. A number with too many values for classes is cut at once."""
+    return replace(analysis.workspace, data=_with_target(analysis, _settled(analysis), name))
+
+
+def with_target_cut(analysis: Analysis, how: int | str | None) -> Workspace:
+    """Into so many classes of equal counts, at typed points or, with None, not at all."""
+    name = analysis.dataset.target
+    points = points_for(analysis.prepared, name, how) if how else ()
+    data = with_target(analysis, name).data
+    return replace(analysis.workspace, data=with_cut(data, analysis.prepared.raw_name(name), points))
+
+
 def with_roles(analysis: Analysis, roles: dict[str, Role]) -> Workspace:
     """A column's type is settled where the file is read, so that no text is lost on the way."""
-    data = analysis.workspace.data
+    data = _settled(analysis)
     chosen, kinds = data.roles, data.source.options.kinds
     for name, role in roles.items():
         chosen = with_entry(chosen, name, role)
@@ -77,7 +113,10 @@ def with_order(analysis: Analysis, name: str, order: Sequence[str]) -> Workspace
 
 
 def with_step(analysis: Analysis, step: Step) -> Workspace:
-    data, step = analysis.workspace.data, as_meant(analysis.prepared, step)
+    data, step = _settled(analysis), as_meant(analysis.prepared, step)
+    if isinstance(step, DropRepeats) and data.guesses:
+        target = analysis.prepared.raw_name(analysis.dataset.target)
+        step = DropRepeats(tuple(name for name in data.guesses.ignored if name != target))
     workspace = replace(
         analysis.workspace, data=replace(data, steps=(*data.steps, step), target=analysis.dataset.target)
     )

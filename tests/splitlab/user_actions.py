@@ -9,7 +9,7 @@ from engine.inputs import kind_of
 from engine.tree.node_tests import ANY_VALUE
 from splitlab.results.model_kinds.registry import contenders
 from splitlab.state.workspace import MODEL_FILE, Comparison, DropRepeats, Filter, Merge, Rename, SetCells, with_entry
-from splitlab.ui.actions import with_edit, with_order, with_roles, with_step, without_step
+from splitlab.ui.actions import with_edit, with_order, with_roles, with_step, with_target, with_target_cut, without_step
 from splitlab.ui.session import Session
 from tests.tables import random_table
 
@@ -111,7 +111,19 @@ def switch_algorithm(user):
 
 @action()
 def choose_the_target(user):
-    user.state.set("data.target", user.column("category"))
+    name = user.column("category", "number")
+    user.change(lambda analysis: with_target(analysis, name))
+
+
+@action()
+def confirm_the_target(user):
+    user.change(lambda analysis: with_target(analysis, analysis.dataset.target))
+
+
+@action()
+def cut_a_numeric_target(user):
+    name, how = user.column("number"), user.pick([2, 4, "0", "-0.5; 0.5", None])
+    user.change(lambda analysis: with_target_cut(user.state.analysis(with_target(analysis, name)), how))
 
 
 @action(2)

@@ -1,5 +1,7 @@
 """Getting work back: from the address, from the browser tab, or by asking for a file."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from splitlab.limits import dashboard_limits
@@ -8,6 +10,7 @@ from splitlab.results.analysis import MissingUpload
 from splitlab.state.sharing import PARAMETER, from_tab_text, from_token, to_tab_text, to_token
 from splitlab.state.workspace import PASTED, Workspace
 from splitlab.ui import widgets
+from splitlab.ui.actions import with_guesses_kept
 from splitlab.ui.components import keep_in_tab, recall_from_tab
 from splitlab.ui.session import session
 
@@ -32,6 +35,9 @@ def read_address() -> None:
 def write_address() -> None:
     """The address follows the workspace, unless that names an upload or is too long: then the tab keeps it."""
     state = session()
+    if state.workspace.data.guesses:
+        with suppress(ValueError):  # The page says what is wrong.
+            state.workspace = with_guesses_kept(state.analysis())
     workspace = state.workspace.in_use()
     token = to_token(workspace)
     private = workspace.uploads or len(token) > dashboard_limits().link_characters

@@ -24,7 +24,7 @@ def _table_facts(analysis: Analysis) -> dict[str, str]:
     dataset, data = analysis.dataset, analysis.workspace.data
     facts = {
         "Data": title_of(data.source) + (f", after {counted(len(data.steps), 'step')}" if data.steps else ""),
-        "Target": f"{dataset.target} ({len(dataset.classes)} classes)",
+        "Target": f"{dataset.target} ({len(dataset.classes)} classes){', a guess' if dataset.is_guess else ''}",
         "Columns in use": f"{len(dataset.features):,} of {len(dataset.roles):,}",
         "Split": dataset.split_text,
         "Rows": f"{len(dataset.train):,} training, {len(dataset.test):,} test",

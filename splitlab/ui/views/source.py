@@ -5,6 +5,7 @@ import streamlit as st
 
 from splitlab.datasets.orders import categories_in_order
 from splitlab.limits import HOSTED, MB
+from splitlab.reading.formats import EXTENSIONS
 from splitlab.results.analysis import Analysis
 from splitlab.state.lessons import LESSONS, lesson_workspace
 from splitlab.state.samples import SAMPLES, sample_workspace
@@ -51,7 +52,7 @@ def picker(analysis: Analysis) -> None:
         placeholder="Choose a sample",
     )
     limits = analysis.limits
-    formats = "CSV, TSV, text, Excel, Parquet, ARFF, a zip of text bitmaps, a project file or a model."
+    formats = f"A table ({', '.join(EXTENSIONS)}), a project file or a model."
     where = " on this shared host" if limits is HOSTED else ""
     bounds = f" Up to {limits.file_bytes // MB:,} MB and {limits.rows:,} rows{where}."
     widgets.uploader("Or your own file", "table", state.open_file, help=formats + bounds)
@@ -66,16 +67,8 @@ def picker(analysis: Analysis) -> None:
         st.popover("Tutorial files").markdown(_TUTORIAL_FILES)
 
 
-def target_and_split(analysis: Analysis) -> None:
+def split_controls(analysis: Analysis) -> None:
     state, split = session(), analysis.workspace.data.split
-    widgets.controlled(
-        st.selectbox,
-        "Target: the class to predict",
-        "target",
-        analysis.dataset.target,
-        lambda name: state.set("data.target", name),
-        options=list(analysis.prepared.frame),
-    )
     widgets.setting(st.selectbox, "Split", "data.split.method", options=list(_SPLITS), format_func=_SPLITS.get)
     if split.method == "file":
         widgets.uploader("Test file", "test", state.open_test_file)
