@@ -39,7 +39,7 @@ def _is_serial(column: pd.Series) -> bool:
 
 def reason_to_ignore(table: Table, name: str) -> str | None:
     column = table.frame[name]
-    if name in table.declared_ignored:
+    if name in table.declared_ignored or name == table.declared_weight:
         return "The file says that it is not an input."
     if reason := identifier_reason(column):
         return reason
