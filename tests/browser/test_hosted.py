@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.browser.driver import ROOT, server
 from tests.browser.proxy import framed_visitor, proxy
 
-ROWS = "size,label\n" + "".join(f"{i},{'tiny' if i < 30 else 'huge'}\n" for i in range(60))
+ROWS = "size,label\n" + "".join(f"{i % 20},{'tiny' if i % 20 < 9 else 'huge'}\n" for i in range(60))
 FILE = {"name": "sizes.csv", "mimeType": "text/csv", "buffer": ROWS.encode()}
 
 
