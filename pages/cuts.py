@@ -17,6 +17,9 @@ with page("cuts", "Cut a number into bins") as analysis:
     picture, controls = st.columns([7, 3], gap="medium")
     with controls:
         name = widgets.choice(st.selectbox, "Column, best first", "cut column", names)
+    if cuts.before_search(profile, name, picture, controls):
+        st.stop()
+    with controls:
         cuts.controls(profile, name)
     with picture:
         figures = st.empty()
@@ -33,4 +36,7 @@ with page("cuts", "Cut a number into bins") as analysis:
         ],
     )
     st.caption(f"Validation score: {analysis.quick_method()}")
-    cuts.figures(profile, name, figures, validated=True)
+    with controls:
+        is_wanted = widgets.asked_to_search("Score a tree on cuts", profile.search_seconds(analysis.dataset.numeric))
+    if is_wanted:
+        cuts.figures(profile, name, figures, validated=True)

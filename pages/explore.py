@@ -17,5 +17,7 @@ with page("explore", "Which columns tell the classes apart?") as analysis:
         views.append(Tab("missing", "Missing values", lambda: explore.missing_values(profile)))
         widgets.tabs("explore tab", views)
     with side:
-        explore.ranking(profile)
+        ranking = st.container()
         explore.class_balance(profile)
+    with ranking:
+        explore.ranking(profile)

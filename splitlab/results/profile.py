@@ -1,23 +1,28 @@
 """What the training rows look like, column by column, and what in them could flatter a score."""
 
+from collections.abc import Callable, Iterable, Sequence
+
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
 from engine.arrays import Array, ratio
-from engine.cuts import Cuts, SortedColumn
+from engine.cuts import Cuts, SortedColumn, estimated_seconds
 from engine.encoding import Column, bin_of
 from engine.estimator import Training
 from engine.evaluation.columns import giveaways, looks_like_quantity, merit
 from engine.evaluation.metrics import Scores
 from engine.evaluation.splits import sample
 from engine.impurity import Partition
+from engine.interruption import checkpoint
 from splitlab.datasets.dataset import Rows, fingerprints
 from splitlab.problems import counted, listed, quoted
 from splitlab.results.analysis import Analysis
 from splitlab.state.workspace import CutSettings
 
 _RANKED_CELLS = 1_000_000
+_UNNOTICED_SECONDS = 0.5
+_QUARTILES = (0.25, 0.5, 0.75)
 
 
 class Profile:
@@ -62,26 +67,55 @@ class Profile:
     def n_ranked_rows(self) -> int:
         return min(len(self.train), max(_RANKED_CELLS // self.train.X.shape[1], 2000))
 
+    def search_seconds(self, names: Iterable[str], n_rows: int | None = None, *, also_by_hand: bool = False) -> float:
+        """The longest that finding these columns' cuts may take, on all the training rows or on so many."""
+        settings, n_rows = self.analysis.workspace.cuts, n_rows or len(self.train)
+        distinct = self.analysis.cached("distinct", lambda: self.train.X[self.dataset.numeric].nunique().to_dict())
+        own, seconds = dict(settings.columns), 0.0
+        for name in names:
+            chosen = own.get(name, settings.count)
+            if isinstance(chosen, int) or also_by_hand:
+                count = chosen if isinstance(chosen, int) else len(chosen)
+                seconds += estimated_seconds(min(distinct[name], n_rows), self.n_classes, count, settings.criterion)
+        return seconds
+
+    def ranking_seconds(self) -> float:
+        return self.search_seconds(self.dataset.numeric, self.n_ranked_rows)
+
     def ranking(self) -> pd.DataFrame:
         """Columns by gain, best first. Numbers are judged on their cuts, since single values would all look pure."""
         settings = self.analysis.workspace.cuts
 
-        def rank() -> pd.DataFrame:
-            rows = self.train.take(sample(len(self.train), self.n_ranked_rows))
-            training, merits = Training(rows.X, rows.labels), []
-            for column, values in zip(training.columns, training.values, strict=True):
-                n_branches = column.n_branches
-                if column.kind != "category":
-                    chosen = dict(settings.columns).get(column.name, settings.count)
-                    ordered = SortedColumn.of(values, rows.labels, self.n_classes)
-                    points = (
-                        ordered.best(chosen, settings.criterion).points if isinstance(chosen, int) else sorted(chosen)
-                    )
-                    values, n_branches = bin_of(points, values), len(points) + 1
-                merits.append(vars(merit(values, n_branches, rows.labels, self.n_classes)))
-            return pd.DataFrame(merits, index=rows.X.columns).sort_values("gain", ascending=False, kind="stable")
+        def cuts(name: str, values: Array, labels: Array) -> Sequence[float]:
+            chosen = dict(settings.columns).get(name, settings.count)
+            if isinstance(chosen, int):
+                return SortedColumn.of(values, labels, self.n_classes).best(chosen, settings.criterion).points
+            return sorted(chosen)
 
-        return self.analysis.cached(("ranking", settings), rank)
+        return self.analysis.cached(("ranking", settings), lambda: self._ranked(cuts))
+
+    def _ranked(self, cuts: Callable[[str, Array, Array], Sequence[float]]) -> pd.DataFrame:
+        rows = self.train.take(sample(len(self.train), self.n_ranked_rows))
+        training, merits = Training(rows.X, rows.labels), []
+        for column, values in zip(training.columns, training.values, strict=True):
+            checkpoint()
+            n_branches = column.n_branches
+            if column.kind != "category":
+                points = cuts(column.name, values, rows.labels)
+                values, n_branches = bin_of(points, values), len(points) + 1
+            merits.append(vars(merit(values, n_branches, rows.labels, self.n_classes)))
+        return pd.DataFrame(merits, index=rows.X.columns).sort_values("gain", ascending=False, kind="stable")
+
+    def best_first(self) -> list[str]:
+        """The ranking's order where that is quick. Otherwise numbers are judged on quartiles, with no search."""
+
+        def quartiles(_name: str, values: Array, _labels: Array) -> Sequence[float]:
+            known = values[~np.isnan(values)]
+            return np.unique(np.quantile(known, _QUARTILES, method="lower")).tolist() if len(known) else []
+
+        if self.ranking_seconds() <= _UNNOTICED_SECONDS:
+            return list(self.ranking().index)
+        return self.analysis.cached("by quartiles", lambda: list(self._ranked(quartiles).index))
 
     def best_numeric(self) -> list[str]:
         """Numeric columns that can be cut, in an order that moving a cut does not change."""
@@ -93,7 +127,7 @@ class Profile:
             numbers = self.train.X[self.dataset.numeric]
             return [
                 name
-                for name in Profile(analysis).ranking().index
+                for name in Profile(analysis).best_first()
                 if name in numbers and numbers[name].min() < numbers[name].max()
             ]
 

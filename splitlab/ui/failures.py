@@ -5,6 +5,7 @@ import logging
 import streamlit as st
 
 LOG = logging.getLogger("splitlab")
+FAULT = "A fault in Splitlab"
 
 
 def explained(error: Exception) -> str:
@@ -14,8 +15,8 @@ def explained(error: Exception) -> str:
         return (
             "There is not enough memory for this. Your data and settings are as they were. Use fewer rows or columns."
         )
-    LOG.error("A fault in Splitlab", exc_info=error)
-    return "A fault in Splitlab stopped this part. Your data and settings are kept; Undo takes back the last change."
+    LOG.error(FAULT, exc_info=error)
+    return f"{FAULT} stopped this part. Your data and settings are kept; Undo takes back the last change."
 
 
 def hide_tracebacks() -> None:

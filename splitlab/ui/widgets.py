@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from math import ceil
 from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
@@ -12,7 +13,7 @@ from engine.arrays import Progress
 from engine.wording import literal
 from splitlab.output import markup
 from splitlab.output.spreadsheets import XLSX_ROWS, to_csv, to_xlsx
-from splitlab.problems import Problem
+from splitlab.problems import Problem, counted
 from splitlab.results.cache import is_heavy_file, working
 from splitlab.state.workspace import value_at
 from splitlab.ui.failures import explained
@@ -21,6 +22,7 @@ from splitlab.ui.waiting import release_upload
 
 Option = TypeVar("Option")
 _SHOWN_CELLS = 20_000
+_UNASKED_SECONDS = 5
 _CHART_CONFIG = {"displayModeBar": False}
 
 
@@ -178,6 +180,21 @@ def errors_in_place() -> Iterator[None]:
         yield
     except Exception as error:
         say(explained(error), st.error)
+
+
+def may_search(seconds: float) -> bool:
+    """Whether a search for cuts is short, or no longer than one that the user has agreed to."""
+    agreed = session().chosen("seconds to wait")
+    return seconds <= max(_UNASKED_SECONDS, agreed if type(agreed) is int else 0)
+
+
+def asked_to_search(label: str, seconds: float) -> bool:
+    """Like `may_search`, and if not, offer a button that says how long it may take."""
+    if may_search(seconds):
+        return True
+    wait = f"{5 * ceil(seconds / 5)} seconds" if seconds <= 90 else counted(ceil(seconds / 60), "minute")
+    st.button(f"{label} (up to about {wait})", on_click=session().choose, args=("seconds to wait", ceil(seconds)))
+    return False
 
 
 def remark(text: str) -> None:

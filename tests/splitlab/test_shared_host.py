@@ -6,9 +6,10 @@ from queue import Queue
 
 import pytest
 
+from engine.cuts import SortedColumn
 from engine.interruption import checkpoint
 from splitlab.problems import Problem
-from splitlab.results import budget, cache, turns
+from splitlab.results import budget, cache, profile, turns
 from splitlab.results.analysis import Analysis
 from splitlab.results.budget import Budget, NoRoom
 from splitlab.state.workspace import with_value
@@ -198,3 +199,16 @@ def test_a_link_may_hold_any_value_for_a_node(value):
     for page in ("predict", "tree"):
         app.switch_page(f"pages/{page}.py").run()
         assert [*app.exception, *app.error] == []
+
+
+@pytest.mark.parametrize(("page", "result"), [("explore", "Gain ratio"), ("cuts", "these cuts are optimal")])
+def test_a_long_search_for_cuts_waits_for_a_button_beside_the_charts(monkeypatch, page, result):
+    searches, best = [], SortedColumn.best
+    monkeypatch.setattr(profile, "estimated_seconds", lambda *shape: 7)
+    monkeypatch.setattr(SortedColumn, "best", lambda *arguments: searches.append(1) or best(*arguments))
+    app = started(Session()).switch_page(f"pages/{page}.py").run()
+    (button,) = [button for button in app.button if "exact cuts" in button.label]
+    assert ("30 seconds" if page == "explore" else "10 seconds") in button.label
+    assert (len(app.get("plotly_chart")) > 0, searches, list(app.error)) == (True, [], [])
+    button.click().run()
+    assert any(result in html.proto.body for html in app.get("html"))

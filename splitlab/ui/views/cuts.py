@@ -20,8 +20,10 @@ from splitlab.results.profile import Profile
 from splitlab.state.workspace import CutSettings, with_entry, with_value
 from splitlab.ui import widgets
 from splitlab.ui.charts import cuts as charts
+from splitlab.ui.charts.columns import histograms
 from splitlab.ui.components import cut_editor
 from splitlab.ui.session import Session, session
+from splitlab.ui.views.explore import class_legend
 from splitlab.ui.views.scores import validation_title
 
 _LISTED_COLUMNS = 60
@@ -62,17 +64,41 @@ def editor(profile: Profile, name: str) -> None:
     )
 
 
+def _count_slider(name: str, count: int) -> None:
+    widgets.controlled(
+        st.slider, "Number of cuts", "n cuts", count, lambda new: _set_cuts(name, new), min_value=1, max_value=MAX_CUTS
+    )
+
+
+def _shared_settings() -> None:
+    with st.popover("All columns"):
+        widgets.setting(
+            widgets.switch, "Impurity", "cuts.criterion", options=["gini", "entropy"], format_func=str.capitalize
+        )
+        widgets.setting(
+            st.slider, "Cuts for columns that you have not changed", "cuts.count", min_value=1, max_value=MAX_CUTS
+        )
+
+
+def before_search(profile: Profile, name: str, picture: Any, side: Any) -> bool:
+    """While a long search waits for its button, show the column uncut, and the settings that could shorten it."""
+    seconds, settings = profile.search_seconds([name], also_by_hand=True), profile.analysis.workspace.cuts
+    if widgets.may_search(seconds):
+        return False
+    chosen = dict(settings.columns).get(name, settings.count)
+    with side:
+        _count_slider(name, chosen if isinstance(chosen, int) else len(chosen))
+        _shared_settings()
+    with picture:
+        widgets.asked_to_search("Find the exact cuts", seconds)
+        widgets.chart(histograms(profile, name))
+        class_legend(profile)
+    return True
+
+
 def controls(profile: Profile, name: str) -> None:
     column, points, state = profile.encoded(name)[0], profile.cuts(name).points, session()
-    widgets.controlled(
-        st.slider,
-        "Number of cuts",
-        "n cuts",
-        len(points),
-        lambda count: _set_cuts(name, count),
-        min_value=1,
-        max_value=MAX_CUTS,
-    )
+    _count_slider(name, len(points))
     widgets.controlled(
         st.text_input,
         "Cuts: drag the lines, or type",
@@ -88,13 +114,7 @@ def controls(profile: Profile, name: str) -> None:
     by_hand = isinstance(dict(profile.analysis.workspace.cuts.columns).get(name), tuple)
     with st.container(horizontal=True, gap="xsmall"):
         st.button("Reset to optimal", disabled=not by_hand, on_click=_set_cuts, args=(name, len(points)))
-        with st.popover("All columns"):
-            widgets.setting(
-                widgets.switch, "Impurity", "cuts.criterion", options=["gini", "entropy"], format_func=str.capitalize
-            )
-            widgets.setting(
-                st.slider, "Cuts for columns that you have not changed", "cuts.count", min_value=1, max_value=MAX_CUTS
-            )
+        _shared_settings()
     suggested = len(profile.analysis.cached(("mdl", name), lambda: mdl_cuts(profile.ordered(name))))
     limit = f" At most {MAX_CUTS} can be set here." if suggested > MAX_CUTS else ""
     st.caption(
@@ -175,6 +195,8 @@ def bin_rows(profile: Profile, name: str) -> None:
 
 def all_columns(profile: Profile) -> None:
     dataset = profile.dataset
+    if not widgets.asked_to_search("Cut every column", profile.search_seconds(dataset.numeric)):
+        return
     with st.container(horizontal=True, gap="xsmall"):
         widgets.table_downloads("Cut table", "cuts", lambda: binning.cut_table(profile), len(dataset.numeric))
         widgets.table_downloads(

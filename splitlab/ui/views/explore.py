@@ -25,7 +25,7 @@ def class_legend(profile: Profile) -> None:
 def distributions(profile: Profile) -> None:
     dataset = profile.dataset
     with st.container(horizontal=True, vertical_alignment="center"):
-        best = set(profile.ranking().index[:4])
+        best = set(profile.best_first()[:4])
         default = [name for name in dataset.features if name in best]
         names = widgets.choices(
             "Columns", "shown", dataset.features, default, max_selections=8, label_visibility="collapsed"
@@ -107,6 +107,8 @@ def gallery(profile: Profile) -> None:
 
 
 def ranking(profile: Profile) -> None:
+    if not widgets.asked_to_search("Rank the columns by their exact cuts", profile.ranking_seconds()):
+        return
     by = widgets.choice(widgets.switch, "Columns ranked by", "ranking", list(_RANKINGS), format_func=_RANKINGS.get)
     ranked = profile.ranking().sort_values(by, ascending=by == "gini", kind="stable").head(_LISTED_COLUMNS)
     with st.container(height=250 if len(ranked) > 7 else "content", border=False, key="ranking"):
