@@ -6,6 +6,7 @@ Exported Python carries this module's source, so it may use only the standard li
 import datetime
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -41,6 +42,20 @@ def as_text(value: Any) -> str:
     if not isinstance(value, str) and type(value).__name__.startswith("float") and float(value).is_integer():
         return str(int(value))
     return str(value)
+
+
+def unwrap(value: Any, quoted: bool = False, ended: bool = False) -> Any:
+    """Text without the full stop and |comment that end a row of C4.5's, and without single quotes around it.
+
+    >>> unwrap("low.|11", ended=True), unwrap(" '20-29'", quoted=True)
+    ('low', '20-29')
+    """
+    if not isinstance(value, str) or not (quoted or ended):
+        return value
+    text = (value.partition("|")[0].strip().removesuffix(".") if ended else value).strip()
+    if quoted and len(text) > 1 and text[0] == text[-1] == "'":
+        return text[1:-1].replace("\\'", "'").replace("''", "'")
+    return text
 
 
 def number_readings(text: str) -> tuple[float | None, float | None]:
@@ -162,7 +177,10 @@ def find_columns(wanted: Sequence[Sequence[str]], names: Sequence[object]) -> li
     if None not in found:
         return found
     claimed = {name for aliases in wanted for name in aliases}
-    for tidy in (plain_name, lambda name: plain_name(name).casefold()):
+    for tidy in (
+        plain_name,
+        lambda name: unicodedata.normalize("NFC", unwrap(plain_name(name), quoted=True)).casefold(),
+    ):
         free = {
             tidy(name): place for name, place in reversed(exact.items()) if name not in claimed and place not in found
         }

@@ -5,6 +5,7 @@ index, and NaN is a missing value or a category that training never saw.
 """
 
 import datetime
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,7 @@ from engine.cells import (
     read_category,
     read_date,
     read_number,
+    unwrap,
 )
 from engine.floats import widened
 from engine.inputs import Inputs, Kind, factorise, is_number, kind_of
@@ -45,6 +47,8 @@ class Recipe:
         file_width: The file's number of columns, where that is needed to read one without a header.
         position: Its place among those, from 0.
         order: Its categories from lowest to highest, if they have an order.
+        quoted: Whether values may stand in single quotes.
+        ended: Whether values may end as C4.5's labels do, like `low.` or `low.|11`.
     """
 
     source: str | None = None
@@ -55,6 +59,8 @@ class Recipe:
     file_width: int | None = None
     position: int | None = None
     order: tuple[str, ...] = ()
+    quoted: bool = False
+    ended: bool = False
 
 
 _AS_IT_IS = Recipe()
@@ -107,9 +113,14 @@ class Column:
         return missing_numbers(self.recipe.missing) if self.kind == "number" else []
 
     def codes(self) -> dict[str, int]:
-        """The index of each category, under every spelling that was merged into it."""
+        """The index of each category, under every spelling that was merged into it, with accents composed or not."""
         index = {category: code for code, category in enumerate(self.categories)}
-        return index | {raw: index[merged] for raw, merged in self.recipe.merges.items() if merged in index}
+        recipe = self.recipe
+        index |= {raw: index[merged] for raw, merged in recipe.merges.items() if merged in index}
+        for spelling, code in list(index.items()):
+            for form in ("NFC", "NFD"):
+                index.setdefault(unicodedata.normalize(form, unwrap(spelling, recipe.quoted, recipe.ended)), code)
+        return index
 
     def loose_codes(self) -> dict[str, int]:
         """The same by `cells.loose_key`, for a spelling that training never saw."""
@@ -126,6 +137,7 @@ class Column:
     def read(self, value: Any) -> float:
         """One raw cell, encoded."""
         recipe = self.recipe
+        value = unwrap(value, recipe.quoted, recipe.ended)
         try:
             if self.kind == "category":
                 found: float | None = read_category(

@@ -39,6 +39,7 @@ def read(row, name):
         (place,) = find_columns([(name, column.get("source", name))], list(row))
         name = name if place is None else list(row)[place]
     value, comma, missing = row[name], column.get("decimal_comma", False), column.get("missing", ())
+    value = unwrap(value, column.get("quoted", False), column.get("ended", False))
     if "categories" in column:
         return read_category(value, column["categories"], column["loosely"], comma, missing)
     try:
@@ -109,6 +110,8 @@ def _describe(column: Column) -> dict[str, Any]:
         "date_format": (column.recipe.date_format or "") if column.kind == "date" else None,
         "decimal_comma": column.recipe.decimal_comma or None,
         "missing": column.recipe.missing or None,
+        "quoted": column.recipe.quoted or None,
+        "ended": column.recipe.ended or None,
         "cuts": column.cuts,
         "levels": None if column.levels is None else {level: code for code, level in enumerate(column.levels)},
     }

@@ -180,6 +180,8 @@ def _column(entry: dict[str, Any]) -> Column:
             _typed(entry.get("file_width"), int | None, "file_width"),
             _typed(entry.get("position"), int | None, "position"),
             order,
+            _flag(entry, "quoted"),
+            _flag(entry, "ended"),
         ),
         _typed(entry.get("quantile_bins"), int | None, "quantile_bins"),
         _flag(entry, "has_blanks"),

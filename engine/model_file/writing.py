@@ -44,8 +44,8 @@ def _least_version(model: SavedModel, later_settings: list[str]) -> int:
     """A file that uses nothing new stays format 1, which every release reads."""
     edits = model.body.edits if isinstance(model.body, SavedTree) else ()
     grouped = any(e.group is not None or any(step.among is not None for step in e.path) for e in edits)
-    ordered = any(column.recipe.order for column in model.columns)
-    return 2 if model.kind not in FIRST_KINDS or later_settings or grouped or ordered else 1
+    later_recipes = any(column.recipe.order or column.recipe.quoted or column.recipe.ended for column in model.columns)
+    return 2 if model.kind not in FIRST_KINDS or later_settings or grouped or later_recipes else 1
 
 
 def _dump(value: Any) -> str:
@@ -90,6 +90,8 @@ def _column(column: Column) -> dict[str, Any]:
         "date_format": column.recipe.date_format,
         "decimal_comma": column.recipe.decimal_comma or None,
         "missing": column.recipe.missing or None,
+        "quoted": column.recipe.quoted or None,
+        "ended": column.recipe.ended or None,
         "file_width": column.recipe.file_width,
         "position": column.recipe.position,
     }

@@ -20,7 +20,8 @@ class ReadOptions(Frozen, frozen=True):
     """None means "detect it". `separator` " " is any run of blanks; `header_row` is a line number, or 0 for none.
 
     `missing` lists the marks that are missing in every column. `kinds` and `merge_case` override, column by
-    column, the type and whether spellings that differ only in case are one value.
+    column, the type and whether spellings that differ only in case are one value. `keep_totals` keeps rows that sum
+    up the others. `unnamed_first` says which end lacks a name when the header is one short.
     """
 
     encoding: str | None = None
@@ -32,6 +33,8 @@ class ReadOptions(Frozen, frozen=True):
     day_first: bool | None = None
     kinds: tuple[tuple[str, Kind], ...] = ()
     merge_case: tuple[tuple[str, bool], ...] = ()
+    keep_totals: bool = False
+    unnamed_first: bool | None = None
 
     @property
     def marks_numbers(self) -> bool:
@@ -45,7 +48,19 @@ class Note:
 
     text: str
     column: str | None = None
-    offer: Literal["day_first", "merge_case", "keep_case"] | None = None
+    offer: (
+        Literal[
+            "day_first",
+            "merge_case",
+            "keep_case",
+            "encoding",
+            "keep_totals",
+            "drop_totals",
+            "unnamed_first",
+            "unnamed_last",
+        ]
+        | None
+    ) = None
 
 
 @dataclass
@@ -69,6 +84,11 @@ class Cells:
     declared_ignored: set[str] = field(default_factory=set)
     declared_weight: str | None = None
     """The roles that the format itself gives. A reader uses its own `names`, which `named_cells` makes final."""
+    above: list[list[str]] = field(default_factory=list)
+    """The rows of text before the first example, which a file of several pages repeats."""
+    short_header: bool = False
+    """Whether the header has one name too few. `named_cells` settles which end lacks it."""
+    single_quotes: bool = False
 
     @classmethod
     def of_table(cls, table: pa.Table) -> "Cells":

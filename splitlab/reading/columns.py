@@ -1,5 +1,7 @@
 """Give one column its type, and report whatever that changed."""
 
+import unicodedata
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -9,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Array
-from engine.cells import MISSING_WORDS, as_text, read_date
+from engine.cells import MISSING_WORDS, as_text, read_date, unwrap
 from engine.encoding import Recipe, to_moment
 from engine.inputs import Kind
 from splitlab.problems import counted, listed, quoted
 from splitlab.reading.cells import Note, ReadOptions, on_lines
-from splitlab.reading.dates import find_dates
+from splitlab.reading.dates import MONTH_OF_YEAR, are_clock_or_calendar, are_months, find_dates, read_months
 from splitlab.reading.numbers import (
     LARGEST_EXACT,
     Decimal,
@@ -56,12 +58,12 @@ class ColumnReader:
             self.decimal, self.doubt_points = ".", False
         elif self._plain_will_do() and self.decimal != "," and not self.doubt_points:
             numbers = plain_numbers(column)
-            if numbers is not None:
+            if numbers is not None and not _may_be_months(column, numbers):
                 return _compact(numbers)
         # From here on, each distinct text is looked at once.
         column = column.fill_null("")
         written = column.dictionary_encode().combine_chunks()
-        trimmed = pc.utf8_trim_whitespace(written.dictionary).dictionary_encode()
+        trimmed = self._unwrapped(pc.utf8_trim_whitespace(written.dictionary)).dictionary_encode()
         self.texts, self.codes = trimmed.dictionary, written.indices.to_numpy()
         if len(self.texts) < len(trimmed):
             self.codes = trimmed.indices.to_numpy()[self.codes]
@@ -73,6 +75,13 @@ class ColumnReader:
                 return result
         texts = self._as_text()
         return pd.Series(column if texts.equals(written.dictionary) else texts.take(self.codes), dtype="str")
+
+    def _unwrapped(self, texts: pa.Array) -> pa.Array:
+        if not (self.recipe.quoted or self.recipe.ended):
+            return texts
+        return pa.array(
+            [unwrap(text, self.recipe.quoted, self.recipe.ended) for text in texts.to_pylist()], pa.string()
+        )
 
     def _plain_will_do(self) -> bool:
         return self.kind in (None, "number") and not self.options.marks_numbers
@@ -96,10 +105,18 @@ class ColumnReader:
             return bool(n_strays <= max(0.1 * n_good, 3))
         return bool(n_strays == 0 or (n_good >= 3 * n_strays and n_strays <= max(2, 0.01 * n_good)))
 
+    def _are_months(self) -> bool:
+        fits = matches(self.texts, MONTH_OF_YEAR)
+        if not fits.any() or not self._few(~fits & ~self.absent):
+            return False
+        return self.kind == "date" or self.decimal == "," or are_months(self.name, self.texts.filter(fits))
+
     def _as_numbers(self) -> Array | None:
         if self.kind not in (None, "number"):
             return None
         if self.kind is None and 2 * self.counts[~self.absent & ~matches(self.texts, r"\d")].sum() > len(self.codes):
+            return None
+        if self.kind is None and self._are_months():
             return None
         numbers = parse_numbers(self.texts, self.decimal or ".", insist=self.options.decimal is not None)
         values = np.where(self.absent, np.nan, numbers.values)
@@ -110,12 +127,16 @@ class ColumnReader:
             if 0 < self.counts[unfit].sum() < self.counts[~unfit & ~self.absent].sum():
                 self._note(f"is mostly numbers, but is read as categories because of {self._cells(unfit)}.")
             return None
-        if self.kind is None and (codes := are_codes(self.texts)).any():
-            if 5 * self.counts[codes].sum() < len(self.codes):
-                self._note(
-                    f"stays text because of {self._cells(codes)}, which a number would spoil. If it is a quantity,"
-                    " make it a number."
-                )
+        codes = are_codes(self.texts)
+        if (
+            self.kind is None
+            and codes.any()
+            and not are_clock_or_calendar(self.name, self.texts.filter(np.isfinite(values)))
+        ):
+            self._note(
+                f"stays text because of {self._cells(codes)}, which a number would spoil. If it is a quantity,"
+                " make it a number."
+            )
             return None
         self.recipe = replace(self.recipe, decimal_comma=numbers.decimal == ",")
         self._remember_as_missing(strays | infinite)
@@ -147,7 +168,7 @@ class ColumnReader:
         day_first = self.options.day_first
         if day_first is None and trained.startswith(("%d", "%m")):
             day_first = trained.startswith("%d")
-        dates = find_dates(known, day_first, insist=self.kind == "date")
+        dates = read_months(known) if self._are_months() else find_dates(known, day_first, insist=self.kind == "date")
         if dates is not None:
             values[~self.absent] = dates.values
             # pandas is only the quick way. Spreadsheets rewrite some cells of a column, or drop their midnight.
@@ -183,6 +204,8 @@ class ColumnReader:
                 texts = pa.array(list(map(as_text, numbers.values)), pa.string(), mask=marks | self.blank)
                 self.recipe = replace(self.recipe, decimal_comma=numbers.decimal == ",")
                 marks[:] = False
+        if not pc.all(pc.string_is_ascii(self.texts)).as_py():
+            texts = self._unify_accents(texts)
         if pc.count_distinct(pc.utf8_lower(texts)).as_py() < pc.count_distinct(texts).as_py():
             texts = self._unify_case(texts)
         if marks.any():
@@ -193,19 +216,41 @@ class ColumnReader:
             )
         return texts
 
+    def _unify_accents(self, texts: pa.Array) -> pa.Array:
+        """An accent can be part of its letter, or follow it. Where a column has both ways, they become the first."""
+        names = texts.to_pylist()
+        changed = {name: to for name in names if name and (to := unicodedata.normalize("NFC", name)) != name}
+        folded = Counter(changed.get(name, name).casefold() for name in names if name) if changed else Counter()
+        if not any(folded[to.casefold()] > 1 for to in changed.values()):
+            return texts
+        # The model knows the two regular forms of each category by itself.
+        irregular = {name: to for name, to in changed.items() if not unicodedata.is_normalized("NFD", name)}
+        self.recipe = replace(self.recipe, merges=irregular)
+        return pa.array([changed.get(name, name) for name in names], pa.string())
+
     def _unify_case(self, texts: pa.Array) -> pa.Array:
         names = texts.to_pylist()
-        counts = {name: int(count) for name, count in zip(names, self.counts, strict=True) if name is not None}
+        counts = Counter[str]()
+        for name, count in zip(names, self.counts.tolist(), strict=True):
+            if name is not None:
+                counts[name] += count
         groups = case_variants(counts)
         shown = listed((" / ".join(map(quoted, group)) for group in groups), 3)
         if not dict(self.options.merge_case).get(self.name, only_typing(groups, set(counts))):
             text = f"Column {quoted(self.name)} has values that differ only in case, kept apart: {shown}."
             self.notes.append(Note(text, self.name, "merge_case"))
             return texts
-        self.recipe = replace(self.recipe, merges={other: group[0] for group in groups for other in group[1:]})
+        merges = {other: group[0] for group in groups for other in group[1:]}
+        merges |= {raw: merges.get(to, to) for raw, to in self.recipe.merges.items()}
+        self.recipe = replace(self.recipe, merges=merges)
         text = f"Column {quoted(self.name)} has several spellings of one word, merged into the first: {shown}."
         self.notes.append(Note(text, self.name, "keep_case"))
         return pa.array([self.recipe.merges.get(name, name) for name in names], pa.string())
+
+
+def _may_be_months(column: pa.ChunkedArray, numbers: Array) -> bool:
+    first = int(np.isfinite(numbers).argmax())
+    return bool(matches(column[first : first + 1].combine_chunks(), MONTH_OF_YEAR).any())
 
 
 def _compact(values: Array) -> Array:

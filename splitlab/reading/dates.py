@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import pandas as pd
+import pyarrow as pa
 
 from engine.arrays import Array
 
@@ -20,6 +21,14 @@ _UNMISTAKABLE = ["%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"] + [
     for form in ("%d M %Y", "%d-M-%Y", "%d-M-%y", "M %d, %Y", "M %d %Y")
     for month in ("%b", "%B")
 ]
+MONTH_OF_YEAR = r"^(0?[1-9]|1[0-2])\.(19|20)\d\d$"
+_MONTH_WORDS = "month|mon|mo|mm|monat|mois|mes|mês|mese|maand|miesiąc|ay|bulan|tháng|месяц|月份?|월"
+_MONTH_NAME = re.compile(f"(?:{_MONTH_WORDS}|period[eo]?|date|datum|fecha|zeitraum|дата|период)s?")
+_TIME_NAME = re.compile(
+    f"(?:{_MONTH_WORDS}|day|dd|tag|jour|d[ií]a|giorno|dag|dzień|gün|hari|tanggal|ngày|день|日|일|year|yy|yr|jahr|año|ano"
+    "|week|woche|semaine|semana|hour|hh|hr|stunde|heure|hora|час|min|minute|sec|second|age)s?"
+)
+_CODE_NAME = re.compile("code?|c[oó]digo|id|key|type|class|label|state|region|district|county|province|dept?|zone|код")
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,29 @@ class Dates:
     def own_format(self) -> str | None:
         """For `strptime`; None where the year comes first, which needs no format."""
         return None if self.format == ISO else self.format
+
+
+def _is_called(name: str, words: re.Pattern[str]) -> bool:
+    return any(map(words.fullmatch, re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())))
+
+
+def are_months(name: str, texts: pa.Array) -> bool:
+    """Whether texts like 10.2024 are months. No amount is written 01.2024."""
+    return any(text.startswith("0") for text in texts.to_pylist()) or _is_called(name, _MONTH_NAME)
+
+
+def read_months(texts: list[str]) -> Dates:
+    return Dates(pd.to_datetime(pd.Series(texts), format="%m.%Y", errors="coerce").to_numpy("M8[us]"), "%m.%Y")
+
+
+def are_clock_or_calendar(name: str, texts: pa.Array) -> bool:
+    """Whether 01, 02, … are padded days, months or hours, and not codes: by the name, or by ending as a month does."""
+    if len(texts) > 110 or _is_called(name, _CODE_NAME):
+        return False
+    cells = texts.to_pylist()
+    if not cells or not all(re.fullmatch("[0-9]{1,2}", cell) for cell in cells):
+        return False
+    return _is_called(name, _TIME_NAME) or (min(map(int, cells)) > 0 and max(map(int, cells)) in (30, 31))
 
 
 def parse_dates(texts: list[str], date_format: str) -> Array:

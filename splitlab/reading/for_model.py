@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from engine.arrays import Array
-from engine.cells import MISSING_WORDS, as_text, find_columns, is_missing
+from engine.cells import MISSING_WORDS, as_text, find_columns, is_missing, unwrap
 from engine.encoding import Column
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading.cells import Cells, Note, ReadOptions
-from splitlab.reading.table import named_cells, with_types
+from splitlab.reading.table import ended_column, named_cells, with_types
+from splitlab.reading.wrappings import has_label_endings
 
 _JUDGED_ROWS = 200
 
@@ -35,9 +37,21 @@ def read_for_model(
     data: bytes, columns: Sequence[Column], target: Column | None, options: ReadOptions, limits: Limits
 ) -> RowsToPredict:
     """`target` has the classes as its categories, and helps to place the columns of a file without a header."""
-    cells = named_cells(data, options, limits, {name.casefold() for column in columns for name in column.aliases})
+    expected = {name.casefold() for column in columns for name in column.aliases}
+    cells = named_cells(data, options, limits, expected)
+    if cells.short_header and options.unnamed_first is None:
+        # The model's columns show which end lacks the name better than a few rows can.
+        other_end = msgspec.structs.replace(options, unnamed_first=not cells.detected.unnamed_first)
+        cells = min(cells, named_cells(data, other_end, limits, expected), key=lambda way: _n_unread(way, columns))
     places = _by_position(cells, columns, target) if cells.detected.header_row == 0 else _by_name(cells, columns)
     raw = {column.name: cells.columns[place] for column, place in zip(columns, places, strict=True)}
+    ended = ended_column(cells) is not None
+    columns = [
+        replace(column, recipe=replace(column.recipe, ended=True))
+        if place == len(cells.names) - 1 and _needs_ending_off(column, raw[column.name], ended)
+        else column
+        for column, place in zip(columns, places, strict=True)
+    ]
     ordered = [column for column in columns if column.kind != "category"]
     kinds = tuple((column.name, column.kind) for column in ordered)
     features, notes = pd.DataFrame(), list(cells.notes)
@@ -55,6 +69,29 @@ def read_for_model(
         for c in columns
     }
     return RowsToPredict(_as_given(cells), pd.DataFrame(read, copy=len(read) > 100), cells.lines, notes)
+
+
+def _n_unread(cells: Cells, columns: Sequence[Column]) -> float:
+    places = find_columns([column.aliases for column in columns], cells.names)
+    count = 0
+    for column, place in zip(columns, places, strict=True):
+        if place is None:
+            return np.inf
+        for value in cells.columns[place][:_JUDGED_ROWS].to_pylist():
+            try:
+                count += bool(np.isnan(column.read(value)))
+            except ValueError:
+                count += 1
+    return count
+
+
+def _needs_ending_off(column: Column, raw: pa.ChunkedArray, ended: bool) -> bool:
+    """Whether the file's last column has C4.5's full stops where the training file had none."""
+    if column.kind != "category":
+        return ended
+    if any(category.endswith(".") or "|" in category for category in column.categories):
+        return False
+    return has_label_endings(raw, has_header=False)
 
 
 def _as_given(cells: Cells) -> pd.DataFrame:
@@ -120,10 +157,11 @@ def _holds_classes(raw: pa.ChunkedArray, target: Column) -> bool:
 
 def _categories(column: Column, raw: pa.ChunkedArray, missing: Sequence[str], notes: list[Note]) -> pd.Series:
     """Spell values as the model's categories. Any other stays as it is, and is reported."""
+    recipe = column.recipe
     marks = {"", *missing, *column.recipe.missing} - ({"?"} & set(column.categories))
 
     def category(value: object) -> str | None:
-        if is_missing(value) or (text := as_text(value).strip()) in marks:
+        if is_missing(value) or (text := unwrap(as_text(value), recipe.quoted, recipe.ended).strip()) in marks:
             return None
         return text if np.isnan(code := column.read(value)) else column.categories[int(code)]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
 import numpy as np
@@ -12,12 +12,14 @@ from engine.cells import MISSING_WORDS
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
+from splitlab.reading.headers import Declared, is_unit, joined_names, orange_header
 from splitlab.reading.numbers import is_figure
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 SAMPLE_ROWS = 200
-_COMMENT_MARKS = ("#", "%", "//")
+_COMMENT_MARKS = ("#", "%", "//", "|")
+_MOST_TITLE_ROWS = 30
 _CHUNK_CELLS = 200_000
 
 
@@ -30,6 +32,9 @@ class Layout:
     header_row: int
     first_line: int
     notes: list[Note]
+    above: list[list[str]] = field(default_factory=list)
+    short_header: bool = False
+    declared: Declared = field(default_factory=Declared)
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -46,11 +51,20 @@ def find_layout(sample: list[Row], header_row: int | None, expected: Collection[
         start = next((i for i, (line, _) in enumerate(sample) if line >= header_row), None)
         if start is None:
             raise Problem(f"Line {header_row} cannot be the header. Choose one of the file's first lines.")
+    elif header_row is None and orange_header(rows):
+        start = 0
     else:
         start = _first_table_row(rows, width)
+        start = _below_wide_title(sample, rows, start, width) if header_row is None else start
     top = rows[start]
+    declared = orange_header(rows[start:])
     named = any(cell.casefold() in expected and not is_figure(cell) for cell in top)
-    has_header = bool(header_row) if header_row is not None else named or _is_header(top, rows[start + 1 :])
+    has_header = (
+        bool(header_row) if header_row is not None else named or bool(declared) or _is_header(top, rows[start + 1 :])
+    )
+    if has_header and header_row is None and start and sample[start][0] == sample[start - 1][0] + 1:
+        start -= _shares_names(rows[start - 1], top) and _continues_header(top, rows[start + 1 :])
+        top = rows[start]
     above = [line for line, _ in sample[:start]]
     notes = [Note(f"Skipped what stands above the table, on {on_lines(above)}.")] if above else []
     if not has_header:
@@ -62,12 +76,79 @@ def find_layout(sample: list[Row], header_row: int | None, expected: Collection[
                 )
             )
         return Layout([], width, 0, sample[start][0], notes)
-    if start + 1 == len(rows):
+    end = start + 1
+    if declared:
+        end += declared.n_rows
+    else:
+        while (
+            end < min(start + 3, len(rows))
+            and rows[end] != rows[start]
+            and _continues_header(rows[end], rows[end + 1 :])
+        ):
+            top, end = joined_names(top, rows[end]), end + 1
+    if end >= len(rows):
         raise Problem("The file has a header but no rows. Add a row for each example.")
-    body = [row for row in rows[start + 1 :] if len(row) == width]
-    if len(top) == width - 1 and all(row[-1] for row in body) and len({row[0] for row in body}) == len(body) > 1:
-        top = ["", *top]  # R writes row names without a heading.
-    return Layout(top + [""] * (width - len(top)), max(width, len(top)), sample[start][0], sample[start + 1][0], notes)
+    if end > start + 1:
+        what = "Orange's types and roles" if declared else "part of the header"
+        notes.append(Note(f"Read {on_lines([line for line, _ in sample[start + 1 : end]])} as {what}."))
+    last_cells = [row[-1] for row in rows[end:] if len(row) == width]
+    return Layout(
+        top + [""] * (width - len(top)),
+        max(width, len(top)),
+        sample[start][0],
+        sample[end][0],
+        notes,
+        rows[max(start - 5, 0) : end] if not declared else [top],
+        len(top) == width - 1 and bool(top[0]) and 2 * sum(map(bool, last_cells)) > len(last_cells),
+        declared or Declared(),
+    )
+
+
+def _below_wide_title(sample: list[Row], rows: list[list[str]], start: int, width: int) -> int:
+    """A title can fill as many cells as a row. The header is then further down: fuller, or after an empty line."""
+    fills = [sum(map(bool, row)) for row in rows]
+    for at in range(start + 1, min(start + _MOST_TITLE_ROWS, len(rows) - 1)):
+        row, titles, body = rows[at], rows[start:at], rows[at + 1 :]
+        after_gap = sample[at][0] > sample[at - 1][0] + 1 + "".join(rows[at - 1]).count("\n")
+        if not (after_gap or fills[at] > max(fills[start:at])) or fills[at] < max(fills[at + 1 :]) - 1:
+            continue
+        if len(row) != width or row in titles or any(map(is_figure, row)) or 2 * sum(map(is_unit, row)) >= fills[at]:
+            continue
+        columns = list(_known_columns(row, body := [other for other in body if other != row]))
+        if any(cell in below for cell, below, _ in columns) or any(_like_rows(title, body) for title in titles):
+            continue
+        if sum(numeric for *_, numeric in columns) >= (1 if after_gap else 2):
+            return at
+        # Among words, only values that recur below tell a header from a row.
+        recur = all(numeric or len(set(below)) < len(below) for _, below, numeric in columns[1:])
+        if recur and len(columns) > 1 and (after_gap and fills[at] != fills[start] or fills[at] > fills[start] + 1):
+            return at
+    return start
+
+
+def _like_rows(row: list[str], body: list[list[str]]) -> bool:
+    fitting = [is_figure(cell) if numeric else cell in below for cell, below, numeric in _known_columns(row, body)]
+    return 2 * sum(fitting) > len(fitting)
+
+
+def _shares_names(upper: list[str], lower: list[str]) -> bool:
+    """Whether a row that looks like a title names columns that the row below leaves blank."""
+    return (
+        len(upper) == len(lower)
+        and sum(map(bool, upper)) > 1
+        and all(map(any, zip(upper, lower, strict=True)))
+        and "" in lower
+    )
+
+
+def _continues_header(row: list[str], body: list[list[str]]) -> bool:
+    """Units or further names: words over every column of figures, and nothing that the rows below hold."""
+    body = [other for other in body if other != row]
+    columns = list(_known_columns(row, body))
+    words = [cell for cell, _, numeric in columns if numeric]
+    if not words or any(is_figure(cell) or cell in below for cell, below, _ in columns):
+        return False
+    return all(map(is_unit, words)) or len(set(words)) > 1 or (len(words) == len(columns) > 1)
 
 
 def _first_table_row(rows: list[list[str]], width: int) -> int:
@@ -101,6 +182,15 @@ def _words_over_figures(top: list[str], body: list[list[str]]) -> bool:
 def _is_header(top: list[str], body: list[list[str]]) -> bool:
     if not body:
         return not any(map(is_figure, top))
+    others = [row for row in body if row != top]
+    # A header said again further down is no sign that its words are values. A common row comes far more often.
+    if _words_over_figures(top, others) or (
+        body[0] != top
+        and 3 * len(others) >= 2 * len(body) + 2
+        and not any(cell in below for cell, below, _ in _known_columns(top, others))
+        and len(set(map(tuple, others))) > 2
+    ):
+        body = others
     columns = list(_known_columns(top, body))
     figures = [cell for cell, _, numeric in columns if numeric and is_figure(cell)]
     words = sum(numeric for *_, numeric in columns) - len(figures)
@@ -126,7 +216,7 @@ def collect_columns(rows: Iterable[Row], layout: Layout, detected: ReadOptions, 
 
     def filled() -> Iterator[Row]:
         for line, cells in rows:
-            if line >= layout.first_line and is_blank(cells):
+            if line >= layout.first_line and (is_blank(cells) or (len(cells) < width and cells[0].startswith("|"))):
                 empty.append(line)
             elif line >= layout.first_line:
                 yield line, cells
@@ -157,6 +247,9 @@ def collect_columns(rows: Iterable[Row], layout: Layout, detected: ReadOptions, 
 
 def as_cells(columns: Sequence[pa.ChunkedArray], lines: np.ndarray, layout: Layout, detected: ReadOptions) -> Cells:
     cells = Cells(layout.names or [""] * layout.width, list(columns), lines, detected, list(layout.notes))
+    cells.above, cells.short_header, declared = layout.above, layout.short_header, layout.declared
+    cells.declared_target, cells.declared_weight = declared.target, declared.weight
+    cells.declared_ignored, cells.verbatim = set(declared.ignored), set(declared.categories)
     if layout.names:
         header_lines = 1 + "".join(layout.names).count("\n")
         cells.passed_over += range(layout.header_row + header_lines, layout.first_line)

@@ -1,10 +1,12 @@
 """From a file to a typed table, with a report of all that was assumed on the way."""
 
+import dataclasses
 import os
 import re
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,8 +25,12 @@ from splitlab.limits import LOCAL, Limits
 from splitlab.problems import Problem, ReadingWarning, counted, listed, quoted
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
 from splitlab.reading.columns import ColumnReader
+from splitlab.reading.encodings import report_encoding
 from splitlab.reading.formats import read_cells
+from splitlab.reading.headers import first_lacks_name
 from splitlab.reading.numbers import find_decimal, rows_to_sample
+from splitlab.reading.totals import find_totals
+from splitlab.reading.wrappings import has_label_endings
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
 
@@ -55,8 +61,8 @@ def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any)
     Args:
         source: A path, the file's bytes, or an open file.
         options: `encoding`, `separator`, `header_row` (a line number, or 0 for none), `decimal`, `missing`
-            (a list of marks), `sheet`, `day_first`, `kinds` ({column: "number" | "date" | "category"}) and
-            `merge_case` ({column: bool}). Each is detected unless it is given.
+            (a list of marks), `sheet`, `day_first`, `kinds` ({column: "number" | "date" | "category"}),
+            `merge_case` ({column: bool}), `keep_totals` and `unnamed_first`. Each is detected unless it is given.
     """
     pairs = {name: list(value.items()) if isinstance(value, Mapping) else value for name, value in options.items()}
     try:
@@ -67,6 +73,9 @@ def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any)
     table = read_bytes(data.encode() if isinstance(data, str) else data, checked)
     for note in table.notes:
         hints = {
+            "keep_totals": "To keep such rows, pass keep_totals=True.",
+            "unnamed_first": "If it is the first, pass unnamed_first=True.",
+            "unnamed_last": "If it is the last, pass unnamed_first=False.",
             "day_first": "Pass day_first=True or False.",
             "merge_case": f"To merge them, pass merge_case={{{note.column!r}: True}}.",
             "keep_case": f"To keep them apart, pass merge_case={{{note.column!r}: False}}.",
@@ -94,9 +103,16 @@ def named_cells(data: bytes, options: ReadOptions, limits: Limits, expected: Col
     """The file's cells without empty margins, under names that are all different."""
     limits.check("file_bytes", len(data))
     cells = read_cells(data, options, limits, expected)
+    _drop_repeated_header(cells)
+    if cells.short_header and len(cells.lines):
+        _place_short_header(cells, options.unnamed_first)
     _drop_empty_margins(cells)
     if not len(cells.lines):
         raise Problem("The file has a header but no rows. Add a row for each example.")
+    if cells.detected.header_row is not None:
+        _set_totals_aside(cells, options.keep_totals)
+    if options.encoding is None:
+        report_encoding(cells)
     written, given = cells.names, list(map(plain_name, cells.names))
     taken, cells.names, repeated = set(given), [], []
     used: set[str] = set()
@@ -130,7 +146,7 @@ def _is_empty(column: pa.ChunkedArray) -> Array:
 
 
 def _drop_empty_margins(cells: Cells) -> None:
-    """Unnamed columns with nothing in them, rows with nothing in them, and the header said again."""
+    """Unnamed columns with nothing in them, and rows with nothing in them."""
     empty = [
         not name.strip() and _is_empty(c[:50]).all() and _is_empty(c).all()
         for name, c in zip(cells.names, cells.columns, strict=True)
@@ -141,24 +157,70 @@ def _drop_empty_margins(cells: Cells) -> None:
     if not kept:
         raise Problem("The file is empty. Choose a file with a row for each example.")
     cells.names, cells.columns = [cells.names[j] for j in kept], [cells.columns[j] for j in kept]
-    blank, again = np.arange(len(cells.lines)), np.arange(len(cells.lines) * (len(kept) > 1 and any(cells.names)))
-    for name, column in zip(cells.names, cells.columns, strict=True):
+    blank = np.arange(len(cells.lines))
+    for column in cells.columns:
         if len(blank):
             blank = blank[_is_empty(column if len(blank) == len(column) else column.take(blank))]
-        if len(again):
-            some = column if len(again) == len(column) else column.take(again)
-            if some.type != pa.string():
-                again = again[:0]
-            else:
-                again = again[pc.equal(pc.utf8_trim_whitespace(some), name).fill_null(False).to_numpy()]
-    if len(again):
+    _pass_over(cells, blank)
+
+
+def _pass_over(cells: Cells, unwanted: Array) -> None:
+    if len(unwanted):
+        rows = np.delete(np.arange(len(cells.lines)), unwanted)
+        cells.passed_over += cells.lines[unwanted].tolist()
+        cells.columns, cells.lines = [column.take(rows) for column in cells.columns], cells.lines[rows]
+
+
+def _drop_repeated_header(cells: Cells) -> None:
+    """Files that were joined, or printed in pages, say their header again, and their title with it."""
+
+    def copies(row: list[str]) -> Array:
+        found = np.arange(len(cells.lines))
+        for text, column in zip(chain(row, repeat("")), cells.columns, strict=False):
+            if len(found):
+                some = pc.utf8_trim(column if len(found) == len(column) else column.take(found), " \t\xa0\ufeff")
+                spellings = pa.array([text, f'"{text}"', text.lower(), text.upper(), text.title()])
+                found = found[pc.is_in(some, spellings).to_numpy()]
+        return found
+
+    if len(cells.columns) < 2 or not cells.above or any(column.type != pa.string() for column in cells.columns):
+        return
+    if len(again := np.unique(np.concatenate(list(map(copies, cells.above))))):
         cells.notes.append(
             Note(f"Skipped {counted(len(again), 'repeat')} of the header, on {on_lines(cells.lines[again])}.")
         )
-    if len(blank) or len(again):
-        rows = np.delete(np.arange(len(cells.lines)), np.r_[blank, again])
-        cells.passed_over += cells.lines[np.r_[blank, again]].tolist()
-        cells.columns, cells.lines = [column.take(rows) for column in cells.columns], cells.lines[rows]
+        _pass_over(cells, again)
+
+
+def _place_short_header(cells: Cells, first: bool | None) -> None:
+    names = cells.names[:-1]
+    first = first_lacks_name(names, cells.columns[0], cells.columns[-1]) if first is None else first
+    cells.names, cells.detected = ["", *names] if first else [*names, ""], replace(cells.detected, unnamed_first=first)
+    cells.notes.append(
+        Note(
+            f"The header is one name short. The {'first' if first else 'last'} column is taken to have none, so"
+            f" {quoted(names[0])} starts with {quoted(cells.columns[first][0].as_py().strip())}.",
+            offer="unnamed_last" if first else "unnamed_first",
+        )
+    )
+
+
+def _set_totals_aside(cells: Cells, keep: bool) -> None:
+    if not (rows := find_totals(cells.columns)):
+        return
+    found = f"{counted(len(rows), 'row that sums', 'rows that sum')} up others, on {on_lines(cells.lines[rows])}."
+    if keep:
+        cells.notes.append(Note(f"Kept {found}", offer="drop_totals"))
+    else:
+        cells.notes.append(Note(f"Set aside {found}", offer="keep_totals"))
+        _pass_over(cells, np.array(rows))
+
+
+def ended_column(cells: Cells) -> str | None:
+    """The last column of a text file, if its labels end as C4.5's do."""
+    is_text = cells.detected.separator is not None and len(cells.names) > 1
+    has_header = cells.detected.header_row != 0
+    return cells.names[-1] if is_text and has_label_endings(cells.columns[-1], has_header=has_header) else None
 
 
 def _drop_index(cells: Cells) -> None:
@@ -182,6 +244,10 @@ def with_types(cells: Cells, options: ReadOptions, recipes: Mapping[str, Recipe]
     kinds.update(options.kinds)
     marks = tuple(mark for mark in options.missing if mark != "?")
     usual = Recipe(missing=marks, file_width=len(cells.names) if cells.detected.header_row == 0 else None)
+    usual = dataclasses.replace(usual, quoted=cells.single_quotes)
+    if recipes is None and (ended := ended_column(cells)):
+        recipes = {ended: dataclasses.replace(usual, ended=True)}
+        cells.notes.append(Note(f"Column {quoted(ended)} is read without the full stop that ends each row.", ended))
 
     def reader(name: str) -> ColumnReader:
         recipe = (recipes or {}).get(name, usual)

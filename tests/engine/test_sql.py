@@ -123,6 +123,15 @@ def test_categories(database, categories):
     assert_reads_alike(database, column, [*WORDS, *others, "12345678901234567891", *cells])
 
 
+@pytest.mark.parametrize("recipe", [Recipe(quoted=True), Recipe(ended=True), Recipe(quoted=True, ended=True)])
+@pytest.mark.parametrize("categories", [(), ("Inc.", "it's", "low", "Orléans")], ids=["numbers", "words"])
+def test_wrapped_values_and_decomposed_accents(database, recipe, categories):
+    bare = ["", "2.5", "low", "LOW", "Inc.", "it''s", "it\\'s", "Orléans", "Orle\u0301ans", "ORLE\u0301ANS"]
+    cells = [form.format(text) for text in bare for form in ("{}", " '{}' ", "{}.", "{}. |1", "'{}'.", "'{}")]
+    column = Column("x", "category" if categories else "number", categories, recipe=recipe)
+    assert_reads_alike(database, column, [None, *cells])
+
+
 @pytest.mark.parametrize(
     "model", [C45(), C45(cuts=3, threshold=0.2), ID3(cuts=None, max_depth=1), C45(max_depth=0)], ids=repr
 )

@@ -146,7 +146,7 @@ def test_bitmaps():
     ("cells", "values", "reported"),
     [
         (["NA", "EU", "None", "Some", "?", ""], ["NA", "EU", "None", "Some", None, None], "keeps “NA”"),
-        (["007", "12", "13"], ["007", "12", "13"], ""),
+        (["007", "12", "13"], ["007", "12", "13"], "stays text because of “007”"),
         (["05", *"123456"], ["05", *"123456"], "stays text because of “05” on line 2"),
         (["1.5", "2.5", "3,5"], [1.5, 2.5, 3.5], "both decimal points and decimal commas"),
         (["a\nb", "c"], ["a\nb", "c"], ""),

@@ -99,6 +99,9 @@ class Dialect:
     def position(self, text: str, part: str) -> str:
         return f"INSTR({text}, {part})"
 
+    def length(self, text: str) -> str:
+        return f"LENGTH({text})"
+
     def trim(self, text: str) -> str:
         return f"TRIM({text}, {self.string(_BLANKS)})"
 
@@ -243,6 +246,9 @@ class MySQL(WithJoins):
 
     def concat(self, *texts: str) -> str:
         return f"CONCAT({', '.join(texts)})"
+
+    def length(self, text: str) -> str:
+        return f"CHAR_LENGTH({text})"
 
     def without(self, text: str, pattern: str) -> str:
         return f"REGEXP_REPLACE({text}, {self.string(pattern)}, '')"

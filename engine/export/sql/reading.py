@@ -18,6 +18,8 @@ def read_column(steps: Steps, column: Column) -> str:
     """Add the steps that read `column` from the table t, and return the SQL that refers to its value."""
     dialect = steps.dialect
     cell = f"t.{dialect.identifier(column.raw_name)}"
+    if column.recipe.quoted or column.recipe.ended:
+        cell = _unwrapped(steps, column, cell)
     if column.kind == "category":
         return steps.text(_category(steps, column, cell), last=True)
     value = _number(steps, column, cell) if column.kind == "number" else _date(steps, column, cell)
@@ -25,6 +27,22 @@ def read_column(steps: Steps, column: Column) -> str:
         value = steps.number(value)
         value = f"CASE WHEN {value} IN {dialect.literals(column.levels)} THEN {value} END"
     return steps.number(value, last=True)
+
+
+def _unwrapped(steps: Steps, column: Column, cell: str) -> str:
+    dialect = steps.dialect
+    as_text = {"number": dialect.number_as_text, "date": dialect.date_as_text, "category": dialect.as_text}
+    text = steps.text(dialect.trim(as_text[column.kind](cell)))
+    if column.recipe.ended:
+        bar = dialect.position(dialect.concat(text, "'|'"), "'|'")
+        text = steps.text(dialect.trim(f"SUBSTR({text}, 1, {bar} - 1)"))
+        shortened = f"SUBSTR({text}, 1, {dialect.length(text)} - 1)"
+        text = steps.text(dialect.trim(f"CASE WHEN {text} LIKE '%.' THEN {shortened} ELSE {text} END"))
+    if column.recipe.quoted:
+        inside = dialect.replace(f"SUBSTR({text}, 2, {dialect.length(text)} - 2)", {"\\'": "'", "''": "'"})
+        in_quotes = dialect.string("'%'")
+        text = steps.text(f"CASE WHEN {text} LIKE {in_quotes} THEN {inside} ELSE {text} END")
+    return text
 
 
 def _unmarked(steps: Steps, column: Column, text: str) -> str:

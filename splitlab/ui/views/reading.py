@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from splitlab.problems import counted
 from splitlab.reading import Note, ReadOptions
+from splitlab.reading.encodings import CODE_PAGES, encoding_title
 from splitlab.results.analysis import Analysis
 from splitlab.state.workspace import with_entry, with_value
 from splitlab.ui import widgets
@@ -17,18 +18,14 @@ from splitlab.ui.session import session
 _OPEN_NOTES = 3
 _MOST_NOTES = 50
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Blanks"}
-_ENCODINGS = [
-    "utf-8",
-    "utf-16",
-    "gb18030",
-    "windows-1252",
-    "windows-1250",
-    "windows-1251",
-    "shift_jis",
-    "big5",
-    "euc-kr",
-    "mac_roman",
-]
+_ENCODINGS = ["utf-8", "utf-16", *CODE_PAGES, "cp1255", "cp1257", "cp874", "koi8-r", "euc-jp", "mac_roman"]
+_ANSWERS = {
+    "day_first": [("Day first", "day_first", True), ("Month first", "day_first", False)],
+    "keep_totals": [("Keep as data", "keep_totals", True)],
+    "drop_totals": [("Set aside", "keep_totals", False)],
+    "unnamed_first": [("It is the first", "unnamed_first", True)],
+    "unnamed_last": [("It is the last", "unnamed_first", False)],
+}
 
 
 def refused_upload() -> None:
@@ -73,6 +70,21 @@ def _set_option(name: str, value: Any) -> None:
     session().set(f"data.source.options.{name}", value)
 
 
+def _encoding_field(group: str, encoding: str, apply: Callable[[str, Any], None], **options: Any) -> None:
+    widgets.controlled(
+        st.selectbox,
+        "Encoding",
+        f"{group}.encoding",
+        encoding,
+        lambda value: apply("encoding", value),
+        options=list(dict.fromkeys([encoding, *_ENCODINGS])),
+        format_func=encoding_title,
+        accept_new_options=True,
+        width=260,
+        **options,
+    )
+
+
 def _option_fields(group: str, shown: ReadOptions, sheets: list[str], apply: Callable[[str, Any], None]) -> None:
     def field(widget: Callable[..., Any], label: str, name: str, **options: Any) -> None:
         widgets.controlled(
@@ -89,13 +101,7 @@ def _option_fields(group: str, shown: ReadOptions, sheets: list[str], apply: Cal
         if sheets:
             field(st.selectbox, "Sheet", "sheet", options=sheets)
         if shown.encoding:
-            field(
-                st.selectbox,
-                "Encoding",
-                "encoding",
-                options=list(dict.fromkeys([shown.encoding, *_ENCODINGS])),
-                accept_new_options=True,
-            )
+            _encoding_field(group, shown.encoding, apply)
         if shown.separator:
             field(
                 st.selectbox,
@@ -136,7 +142,7 @@ def reading_notes(analysis: Analysis) -> None:
     ]
     if not notes:
         return
-    notes.sort(key=lambda note: note.offer != "day_first")
+    notes.sort(key=lambda note: note.offer not in (*_ANSWERS, "encoding"))
     with st.container(border=True, gap="xsmall"):
         for number, note in enumerate(notes[:_OPEN_NOTES]):
             _note(analysis, note, number)
@@ -151,10 +157,12 @@ def reading_notes(analysis: Analysis) -> None:
 def _note(analysis: Analysis, note: Note, number: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.say(note.text)
-        if note.offer == "day_first":
-            for label, first in (("Day first", True), ("Month first", False)):
-                st.button(label, key=f"note.{number}.{first}", on_click=_set_option, args=("day_first", first))
-        elif note.offer:
+        if note.offer in _ANSWERS:
+            for label, option, value in _ANSWERS[note.offer]:
+                st.button(label, key=f"note.{number}.{value}", on_click=_set_option, args=(option, value))
+        elif note.offer == "encoding":
+            _encoding_field("note", str(analysis.table.detected.encoding), _set_option, label_visibility="collapsed")
+        elif note.offer in ("merge_case", "keep_case"):
             merge = note.offer == "merge_case"
             merges = with_entry(analysis.workspace.data.source.options.merge_case, str(note.column), merge)
             st.button(
