@@ -40,7 +40,10 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
     except (csv.Error, clevercsv.Error):
         raise Problem(_TOO_LONG.format("near the top")) from None
     later = head[max(len(head) - 50, len(head) > 1) :]
-    single_quotes = "'" in "".join(later) and uses_single_quotes(later, separator)
+    quoted_names = bool(head) and all(re.fullmatch(r"\s*'.+'\s*", name) for name in head[0].split(separator))
+    single_quotes = (quoted_names and separator in head[0]) or (
+        "'" in "".join(later) and uses_single_quotes(later, separator)
+    )
     if single_quotes:
         utf8 = with_double_quotes(utf8.decode(), separator).encode()
     sample = list(islice((row for row in _rows(utf8, separator, []) if not is_blank(row[1])), SAMPLE_ROWS))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -11,6 +11,7 @@ from splitlab.reading.numbers import is_figure
 
 _ORANGE_TYPE = re.compile(r"d(iscrete)?|c(ontinuous)?|s(tring)?|t(ime|ext)?|basket|")
 _ORANGE_ROLE = re.compile(r"c(lass)?|m(eta)?|i(gnore)?|w(eight)?|\S+=\S*")
+_ORANGE_FLAGS = re.compile(r"(?=[cmiCDST])([cmi]?)([CDST]?)#(.+)")
 _UNIT = re.compile(r"[(\[].*[)\]]|[%°$€£].{0,2}|[kcmµn]?[gmsl](/\w+|[23²³])?|years?|days?|min", re.IGNORECASE)
 _NAME_OF_FIRST = re.compile(r"(?i)(.*[_ ])?(id|no|nr|index|name)\.?")
 _NAME_OF_LAST = re.compile(r"(?i)class|label|target|outcome|result|species|y")
@@ -25,10 +26,16 @@ class Declared:
     weight: str | None = None
     ignored: set[str] = field(default_factory=set)
     categories: set[str] = field(default_factory=set)
+    names: list[str] = field(default_factory=list)
+    """Set if the names themselves carried the types and roles."""
 
 
 def orange_header(rows: list[list[str]]) -> Declared | None:
     """`rows` start with the names. A row of roles that is empty is not among them."""
+    flagged = [found.groups() if (found := _ORANGE_FLAGS.fullmatch(name)) else ("", "", name) for name in rows[0]]
+    if any(role and kind for role, kind, _ in flagged):
+        roles, kinds, names = (list(part) for part in zip(*flagged, strict=True))
+        return replace(_declared(names, [kind.lower() for kind in kinds], roles), names=names)
     if len(rows) < 3 or len(rows[1]) > len(rows[0]):
         return None
     names = rows[0]
@@ -45,14 +52,17 @@ def orange_header(rows: list[list[str]]) -> Declared | None:
     spelled_out = {"discrete", "continuous"} & set(types) or (has_roles and "class" in words)
     if not (spelled_out or (below and all(map(is_figure, below)) and (has_roles or len(keywords) == len(types)))):
         return None
+    return replace(_declared(names, types, flags if has_roles else []), n_rows=1 + has_roles)
 
+
+def _declared(names: list[str], types: list[str], flags: list[str]) -> Declared:
     def having(letters: str) -> list[str]:
-        given = zip(names, flags if has_roles else [], strict=False)
+        given = zip(names, flags, strict=False)
         return [name for name, flag in given if any(word[0] in letters for word in flag.split() if "=" not in word)]
 
     typed = list(zip(names, types, strict=True))
     return Declared(
-        1 + has_roles,
+        0,
         next(iter(having("c")), None),
         next(iter(having("w")), None),
         {*having("mi"), *(name for name, kind in typed if kind in ("s", "string", "text", "basket"))},
@@ -76,16 +86,18 @@ def joined_names(upper: list[str], lower: list[str]) -> list[str]:
     return names
 
 
-def first_lacks_name(names: Sequence[str], first: pa.ChunkedArray, last: pa.ChunkedArray) -> bool:
+def _could_name_rows(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) > 1 and all(cell.isdecimal() or not is_figure(cell) for cell in cells)
+
+
+def first_lacks_name(names: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> bool:
     """With one name too few, the column without one holds row names, as R writes them, or else the class."""
-    left, right = ([cell.strip() for cell in column[:200].to_pylist()] for column in (first, last))
-    row_names = len(set(left)) == len(left) > 1 and all(cell.isdecimal() or not is_figure(cell) for cell in left)
+    left, second, right = ([cell.strip() for cell in columns[j][:200].to_pylist()] for j in (0, 1, -1))
     if _NAME_OF_LAST.fullmatch(names[-1]):
         return True
-    counts_rows = left[0] in ("0", "1") and left == [str(int(left[0]) + i) for i in range(len(left))]
+    if _could_name_rows(left):
+        return not _NAME_OF_FIRST.fullmatch(names[0]) or _could_name_rows(second)
     left_words, right_words = (2 * sum(map(is_figure, cells)) < len(cells) for cells in (left, right))
-    if row_names:
-        return counts_rows or left_words or not right_words or len(left) > 30
     if left_words != right_words:
         return left_words and not (len(set(right)) == 2 < len(set(left)) and len(right) > 10)
     return len(set(left)) < len(set(right)) and not _NAME_OF_FIRST.fullmatch(names[0])

@@ -78,7 +78,7 @@ def find_layout(sample: list[Row], header_row: int | None, expected: Collection[
         return Layout([], width, 0, sample[start][0], notes)
     end = start + 1
     if declared:
-        end += declared.n_rows
+        end, top = end + declared.n_rows, declared.names or top
     else:
         while (
             end < min(start + 3, len(rows))
@@ -98,7 +98,7 @@ def find_layout(sample: list[Row], header_row: int | None, expected: Collection[
         sample[start][0],
         sample[end][0],
         notes,
-        rows[max(start - 5, 0) : end] if not declared else [top],
+        rows[max(start - 5, 0) : end] if not declared else [rows[start]],
         len(top) == width - 1 and bool(top[0]) and 2 * sum(map(bool, last_cells)) > len(last_cells),
         declared or Declared(),
     )
@@ -121,7 +121,7 @@ def _below_wide_title(sample: list[Row], rows: list[list[str]], start: int, widt
             return at
         # Among words, only values that recur below tell a header from a row.
         recur = all(numeric or len(set(below)) < len(below) for _, below, numeric in columns[1:])
-        if recur and len(columns) > 1 and (after_gap and fills[at] != fills[start] or fills[at] > fills[start] + 1):
+        if recur and len(columns) > 1 and after_gap and fills[at] != fills[start]:
             return at
     return start
 

@@ -186,15 +186,21 @@ def _drop_repeated_header(cells: Cells) -> None:
     if len(cells.columns) < 2 or not cells.above or any(column.type != pa.string() for column in cells.columns):
         return
     if len(again := np.unique(np.concatenate(list(map(copies, cells.above))))):
+        n_repeats = int(np.count_nonzero(np.diff(again, prepend=-2) > 1))
+        # Each part can have a title of its own: a lone text just above the header.
+        titles = np.setdiff1d(again[again > 0] - 1, again)
+        for column in cells.columns[1:]:
+            titles = titles[_is_empty(column.take(titles))]
+        again = np.union1d(again, titles if len(cells.columns) > 2 else again)
         cells.notes.append(
-            Note(f"Skipped {counted(len(again), 'repeat')} of the header, on {on_lines(cells.lines[again])}.")
+            Note(f"Skipped {counted(n_repeats, 'repeat')} of the header, on {on_lines(cells.lines[again])}.")
         )
         _pass_over(cells, again)
 
 
 def _place_short_header(cells: Cells, first: bool | None) -> None:
     names = cells.names[:-1]
-    first = first_lacks_name(names, cells.columns[0], cells.columns[-1]) if first is None else first
+    first = first_lacks_name(names, cells.columns) if first is None else first
     cells.names, cells.detected = ["", *names] if first else [*names, ""], replace(cells.detected, unnamed_first=first)
     cells.notes.append(
         Note(

@@ -1,6 +1,8 @@
 """Rows that sum up the others, and are no examples themselves."""
 
 import re
+from itertools import pairwise
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +10,7 @@ import pyarrow.compute as pc
 
 from engine.arrays import Array
 from engine.cells import MISSING_WORDS, number_readings
-from splitlab.reading.numbers import parse_numbers
+from splitlab.reading.numbers import Decimal, parse_numbers
 
 _WORD = (
     r"(?i)^\s*((grand|sub)[ -]?)?(total(s|e|es|t|i)?|totaal|sum(me|ma|a)?|som[am]|(ins)?gesamt(summe|ergebnis)?"
@@ -37,20 +39,21 @@ def find_totals(columns: list[pa.ChunkedArray]) -> list[int]:
         suspects = [] if (columns[0][-1].as_py() or "").strip() else [n - 1]
     if not suspects or len(suspects) > min(n / 2, _MOST_TOTALS):
         return []
-    numbers = np.column_stack([_numbers(column) for column in columns])
     is_example = ~np.isin(np.arange(n), suspects)
     usual = [(column[int(is_example.argmax())].as_py() or "").strip() for column in columns]
-    totals = []
-    for before, row in zip([-1, *suspects], suspects, strict=False):
-        groups = [numbers[is_example], numbers[before + 1 : row]]
-        if _sums_up([(column[row].as_py() or "").strip() for column in columns], numbers[row], groups, usual):
-            totals.append(row)
-    return totals
+    totals = set()
+    # The decimal mark is not known yet.
+    for numbers in (np.column_stack([_numbers(column, mark) for column in columns]) for mark in get_args(Decimal)):
+        for before, row in pairwise([-1, *suspects]):
+            groups = [numbers[is_example], numbers[before + 1 : row]]
+            if _sums_up([(column[row].as_py() or "").strip() for column in columns], numbers[row], groups, usual):
+                totals.add(row)
+    return sorted(totals)
 
 
-def _numbers(column: pa.ChunkedArray) -> Array:
+def _numbers(column: pa.ChunkedArray, mark: Decimal) -> Array:
     written = column.fill_null("").dictionary_encode().combine_chunks()
-    values = parse_numbers(pc.utf8_trim_whitespace(written.dictionary), ".", insist=False).values
+    values = parse_numbers(pc.utf8_trim_whitespace(written.dictionary), mark, insist=False).values
     return np.where(np.isfinite(values), values, np.nan)[written.indices.to_numpy()]
 
 

@@ -63,4 +63,5 @@ def has_label_endings(column: pa.ChunkedArray, *, has_header: bool) -> bool:
     if len(ended) < len(known):
         # A training file and a test file in one: each label comes both ways.
         return ended <= known and not commented and not all(map(is_figure, ended))
-    return commented or not has_header
+    like_labels = 2 * len(ended) <= len(column) or not any(" " in label for label in ended)
+    return commented or (like_labels and not has_header)

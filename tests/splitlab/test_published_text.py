@@ -103,6 +103,24 @@ def test_other_headers_of_orange(rows, target):
     assert table.declared_target == target
 
 
+def test_oranges_flags_in_the_names():
+    table = read("cD#go\tC#wind\tmS#note\nyes\t3\ta\nno\t4\tb\n")
+    assert (list(table.frame), table.declared_target, table.declared_ignored) == (
+        ["go", "wind", "note"],
+        "go",
+        {"note"},
+    )
+
+
+def test_an_identifier_keeps_its_name():
+    assert read("id,x\n1,5.1,a\n2,4.9,b\n").frame.x.tolist() == [5.1, 4.9]
+    assert read("id,x\n1,70,5.1\n2,80,4.9\n").frame.x.tolist() == [5.1, 4.9]
+
+
+def test_sentences_keep_their_full_stops():
+    assert read("1,Good day.\n2,Bad one.\n3,Fine.\n").frame.iloc[0, 1] == "Good day."
+
+
 def test_letters_are_not_orange_types():
     assert len(read("a,b,c\nd,c,s\nc,m,w\nd,c,t\nc,m,s\n").frame) == 4
 
@@ -179,6 +197,7 @@ def test_single_quotes():
         ("'x','n'\n'a, b',1\n'O'Brien',2\n'it''s',3\n'say \"hi\"',4\n", ["a, b", "O'Brien", "it's", 'say "hi"']),
         ("x,n\n'no checking',1\n<0,2\n'real estate',3\n", ["no checking", "<0", "real estate"]),
         ("n; x\r\n1; 'a'\r\n2; ?\r\n3; ''\r\n4; 'b'\r\n", ["a", "", "", "b"]),
+        ("'x','n'\na,1\nb,2\n", ["a", "b"]),
         ("x n\n'a' 1\n'b' 2\n", ["a", "b"]),
         ("x,n\n'\\'(1-2]\\'',1\n'\\'(2-3]\\'',2\n", ["(1-2]", "(2-3]"]),
     ],
@@ -222,6 +241,7 @@ AROUND = {
     "pages": "Sales\n" + HEADER + ",kg,EUR,\n" + ROWS.replace("a,4", "\nSales\n" + HEADER + ",kg,EUR,\na,4"),
     "a header on every row": HEADER + ROWS.replace("\n", "\n" + HEADER, 3),
     "joined files": "\ufeff" + HEADER + ROWS.replace("a,4", "\ufeff" + HEADER + "a,4"),
+    "parts with titles": "North,,,\n" + HEADER + ROWS.replace("a,4", "\nSouth,,,\n" + HEADER + "a,4"),
     "a total": HEADER + ROWS + "Total,15,10.0,\n",
     "a total first": HEADER + "TOTAL:,15,,\n" + ROWS,
     "a total without a name": HEADER + ROWS + ",15,10,\n",
