@@ -10,6 +10,7 @@ from engine.impurity import entropy, gain_ratio, gini, information_gain, split_i
 from engine.knn.model import KNN
 from engine.loading import from_json
 from engine.model_file.reading import ModelFileError
+from engine.rules.model import RuleSet
 from engine.tree.algorithms import C45, ID3
 from engine.tree.cart import CART
 from engine.tree.compact import CompactTree
@@ -28,6 +29,7 @@ __all__ = [
     "ModelFileError",
     "NotFittedError",
     "Recipe",
+    "RuleSet",
     "best_cuts",
     "cross_validate",
     "entropy",

@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.encoding import Column, Recipe, encode, fit_and_encode
 from engine.inputs import as_column, as_inputs, encode_labels, take_rows
-from engine.model_file.saved import SavedModel, SavedRows, SavedTree
+from engine.model_file.saved import SavedBody, SavedModel
 from engine.model_file.writing import write_model
 from engine.weights import row_weights
 
@@ -77,7 +77,7 @@ class Classifier:
             SavedModel(self.file_kind, settings, self.target_, self.classes_, self.named_, self.columns_, body)
         )
 
-    def contents(self) -> tuple[Mapping[str, Any], SavedTree | SavedRows]:
+    def contents(self) -> tuple[Mapping[str, Any], SavedBody]:
         """For the model file: (the options in force, what was learnt)."""
         raise TypeError(f"{type(self).__name__} has no file format.")
 

@@ -3,15 +3,17 @@
 from engine.encoding import Recipe
 from engine.knn.model import KNN
 from engine.model_file.reading import as_damage, read_model
+from engine.rules.model import RuleSet
 from engine.tree.algorithms import C45, ID3
 from engine.tree.cart import CART
 from engine.tree.compact import CompactTree
 from engine.tree.models import TreeModel
 
-_ESTIMATORS: dict[str, type[TreeModel | KNN]] = {kind.file_kind: kind for kind in (C45, CART, CompactTree, ID3, KNN)}
+_KINDS: tuple[type[TreeModel | RuleSet | KNN], ...] = (C45, CART, CompactTree, ID3, KNN, RuleSet)
+_ESTIMATORS = {kind.file_kind: kind for kind in _KINDS}
 
 
-def from_json(text: str | bytes) -> TreeModel | KNN:
+def from_json(text: str | bytes) -> TreeModel | RuleSet | KNN:
     """Load what `to_json` wrote. The model predicts exactly as the saved one did."""
     saved = read_model(text)
     recipes = {column.name: column.recipe for column in saved.columns if column.recipe != Recipe()}

@@ -1,15 +1,14 @@
 """How good a set of predictions is."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Array, ratio
 from engine.estimator import Classifier
+from engine.evaluation.intervals import wilson
 from engine.inputs import as_classes, encode_labels
 
 
@@ -55,9 +54,8 @@ class Scores:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy."""
-        z, n, p = NormalDist().inv_cdf(0.975), max(len(self.actual), 1), self.accuracy
-        centre, spread = p + z * z / (2 * n), z * math.sqrt(p * (1 - p) / n + z * z / (4 * n * n))
-        return (centre - spread) / (1 + z * z / n), (centre + spread) / (1 + z * z / n)
+        low, high = wilson(self.accuracy, len(self.actual))
+        return float(low), float(high)
 
     @property
     def support(self) -> Array:

@@ -1,4 +1,4 @@
-"""A tree as a Python module that stands alone.
+"""A tree or a rule set as a Python module that stands alone.
 
 The tree is a table, not nested `if`s: Python allows only 100 levels of those, and a missing value has to
 follow several branches.
@@ -6,14 +6,18 @@ follow several branches.
 
 import inspect
 import sys
+from collections.abc import Iterable
 from typing import Any
 
+from engine.arrays import Array
 from engine.cells import read_number
 from engine.decision import TIE_DIGITS
 from engine.encoding import Column
+from engine.rules.structure import FittedRules, codes_of
 from engine.tree.fitted import FittedTree
+from engine.tree.paths import Condition
 
-_MODULE = '''"""A decision tree made with Splitlab. Call predict({{"column": value, ...}}); a missing value is None."""
+_MODULE = '''"""{title} made with Splitlab. Call predict({{"column": value, ...}}); a missing value is None."""
 
 import bisect
 {cells}
@@ -22,13 +26,6 @@ CLASSES = {classes!r}
 
 COLUMNS = {{
 {columns}
-}}
-
-# A test is (column, threshold, the branch of each category, the branch for a missing value, branches), with None
-# for what it lacks. A branch is (child, its share of the training rows).
-# A leaf is a score for each class; the highest wins.
-NODES = {{
-{nodes}
 }}
 
 
@@ -56,6 +53,17 @@ def read(row, name):
     return column["levels"].get(value) if "levels" in column else value
 
 
+{model}'''
+
+_TREE = """\
+# A test is (column, threshold, the branch of each category, the branch for a missing value, branches), with None
+# for what it lacks. A branch is (child, its share of the training rows).
+# A leaf is a score for each class; the highest wins.
+NODES = {{
+{nodes}
+}}
+
+
 def predict(row: dict):
     totals = [0.0] * len(CLASSES)
     waiting = [(0, 1.0)]
@@ -73,7 +81,27 @@ def predict(row: dict):
             waiting.append((branches[branch][0], weight))
     totals = [round(total, {digits}) for total in totals]
     return CLASSES[totals.index(max(totals))]
-'''
+"""
+
+_RULES = """\
+# A rule is (conditions, the index of its class). The first that a row meets decides, and the last takes every row.
+# A condition is (column, the indices of its categories) or (column, above, up to), with None for no bound.
+RULES = [
+{rules}
+]
+
+
+def meets(row, name, *test):
+    if (value := read(row, name)) is None:
+        return False
+    if len(test) == 1:
+        return value in test[0]
+    return (test[0] is None or value > test[0]) and (test[1] is None or value <= test[1])
+
+
+def predict(row: dict):
+    return next(CLASSES[label] for conditions, label in RULES if all(meets(row, *each) for each in conditions))
+"""
 
 
 def to_python(fitted: FittedTree) -> str:
@@ -93,11 +121,29 @@ def to_python(fitted: FittedTree) -> str:
         )
 
     used = [fitted.columns[j] for j in sorted(set(tree.column[~tree.is_leaf]))]
+    nodes = "\n".join(f"    {node}: {entry(node)!r}," for node in range(len(tree)))
+    return _module("A decision tree", fitted.classes, used, _TREE.format(nodes=nodes, digits=TIE_DIGITS))
+
+
+def rules_to_python(fitted: FittedRules) -> str:
+    used = {fitted.columns[j].name: fitted.columns[j] for j in fitted.used_columns}
+
+    def entry(condition: Condition) -> tuple[Any, ...]:
+        if (column := used[condition.column]).kind == "category":
+            return column.name, codes_of(column, condition)
+        return column.name, condition.above, condition.up_to
+
+    rules = zip([*fitted.rules, ()], fitted.verdicts.tolist(), strict=True)
+    lines = "\n".join(f"    {(list(map(entry, rule)), label)!r}," for rule, label in rules)
+    return _module("A rule set", fitted.classes, used.values(), _RULES.format(rules=lines))
+
+
+def _module(title: str, classes: Array, used: Iterable[Column], model: str) -> str:
     return _MODULE.format(
-        classes=[label if isinstance(label, int | float) else str(label) for label in fitted.classes.tolist()],
+        title=title,
+        model=model,
+        classes=[label if isinstance(label, int | float) else str(label) for label in classes.tolist()],
         columns="\n".join(f"    {column.name!r}: {_describe(column)!r}," for column in used),
-        nodes="\n".join(f"    {node}: {entry(node)!r}," for node in range(len(tree))),
-        digits=TIE_DIGITS,
         cells=inspect.getsource(sys.modules[read_number.__module__]).split('"""', 2)[2].lstrip(),
     )
 

@@ -1,7 +1,8 @@
-"""A tree for people to read."""
+"""A tree or a rule set for people to read."""
 
 import json
 
+from engine.rules.structure import FittedRules
 from engine.tree.fitted import FittedTree
 from engine.tree.paths import leaf_rules
 from engine.wording import show_rule, show_weight
@@ -28,11 +29,23 @@ def to_rules(fitted: FittedTree) -> str:
     tree, verdicts = fitted.tree, fitted.verdicts
     return "".join(
         f"IF {show_rule(fitted.columns, rule, ' AND ')} THEN {fitted.classes[verdicts[leaf]]}"
-        f"  (support {show_weight(tree.weight[leaf])} rows, {tree.weight[leaf] / tree.weight[0]:.1%};"
-        f" confidence {tree.probabilities[leaf, verdicts[leaf]]:.1%})\n"
+        f"  {_tally(tree.weight[leaf], tree.weight[0], tree.probabilities[leaf, verdicts[leaf]])}\n"
         for leaf, rule in leaf_rules(tree, fitted.columns).items()
         if tree.weight[leaf] > 0
     )
+
+
+def rules_to_text(fitted: FittedRules) -> str:
+    weights, lines = fitted.counts.sum(axis=1), []
+    for place, (rule, verdict) in enumerate(zip([*fitted.rules, ()], fitted.verdicts, strict=True)):
+        opening = f"{place + 1}. {'ELSE IF' if place else 'IF'} {show_rule(fitted.columns, rule, ' AND ')} THEN"
+        tally = _tally(weights[place], weights.sum(), fitted.probabilities[place, verdict])
+        lines.append(f"{opening if rule else 'OTHERWISE'} {fitted.classes[verdict]}  {tally}\n")
+    return "".join(lines)
+
+
+def _tally(weight: float, total: float, confidence: float) -> str:
+    return f"(support {show_weight(weight)} rows, {weight / total:.1%}; confidence {confidence:.1%})"
 
 
 def to_nested_json(fitted: FittedTree) -> str:

@@ -11,7 +11,7 @@ from engine.estimator import Classifier, Training, check_choice, check_number
 from engine.knn.search import nearest
 from engine.knn.space import METRICS, SCALES, Space
 from engine.knn.voting import WEIGHTS, Neighbours
-from engine.model_file.saved import SavedRows, SavedTree
+from engine.model_file.saved import SavedBody, SavedRows
 
 
 class KNN(Classifier):
@@ -76,7 +76,7 @@ class KNN(Classifier):
     def contents(self) -> tuple[Mapping[str, Any], SavedRows]:
         return self.get_params(), SavedRows(self.points_, self.labels_)
 
-    def restore(self, body: SavedTree | SavedRows) -> None:
+    def restore(self, body: SavedBody) -> None:
         assert isinstance(body, SavedRows)
         self.remember(body.points, body.labels)
 

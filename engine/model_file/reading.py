@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
@@ -17,11 +17,13 @@ from engine.model_file.saved import (
     LATER_SETTINGS,
     NEWEST_VERSION,
     SETTINGS,
+    SavedBody,
     SavedModel,
     SavedRows,
     SavedTree,
     checksum,
 )
+from engine.rules.structure import FittedRules
 from engine.tree.fitted import FittedTree
 from engine.tree.node_tests import ANY_VALUE, NodeTest
 from engine.tree.paths import Condition, Edit
@@ -121,6 +123,7 @@ def _build(document: dict[str, Any]) -> SavedModel:
         as_classes(list(classes)),
     )
     _need(set(settings) <= {*SETTINGS[kind], *LATER_SETTINGS}, "it has a setting that its format lacks")
+    bodies: dict[str, Callable[..., SavedBody]] = {"KNN": _rows, "RuleSet": _rules}
     return SavedModel(
         kind,
         settings,
@@ -128,7 +131,7 @@ def _build(document: dict[str, Any]) -> SavedModel:
         labels,
         _typed(document["named_columns"], bool, "named_columns"),
         columns,
-        _rows(document, columns, len(classes)) if kind == "KNN" else _saved_tree(document, columns, labels),
+        bodies.get(kind, _saved_tree)(document, columns, labels),
     )
 
 
@@ -139,14 +142,41 @@ def _saved_tree(document: dict[str, Any], columns: list[Column], classes: Array)
     return SavedTree(FittedTree(tree, columns, classes, document["settings"].get("threshold")), edits, inactive)
 
 
-def _rows(document: dict[str, Any], columns: list[Column], n_classes: int) -> SavedRows:
+def _rows(document: dict[str, Any], columns: list[Column], classes: Array) -> SavedRows:
     points, labels = np.array(document["rows"], dtype=float), np.array(document["labels"])
     _need(labels.ndim == 1 and points.shape == (len(labels), len(columns)), "its rows do not match its columns")
-    _need(labels.dtype.kind == "i" and np.isin(labels, range(n_classes)).all(), "a label is not one of its classes")
+    _need(labels.dtype.kind == "i" and np.isin(labels, range(len(classes))).all(), "a label is not one of its classes")
     for column, values in zip(columns, points.T, strict=True):
         if column.kind == "category":
             _need(np.isin(values[~np.isnan(values)], range(len(column.categories))).all(), "a category is unknown")
     return SavedRows(points, labels)
+
+
+def _rules(document: dict[str, Any], columns: list[Column], classes: Array) -> FittedRules:
+    entries = _typed(document["rules"], list, "rules")
+    counts, by_name = _counts(entries, len(classes), "a rule"), {column.name: column for column in columns}
+    *rules, default = (tuple(map(_condition, _typed(entry["conditions"], list, "conditions"))) for entry in entries)
+    _need(all(rules) and not default, "only the last rule may lack conditions, and it must")
+    _need(all(_fits(c, by_name.get(c.column)) for rule in rules for c in rule), "a condition does not fit its column")
+    _need(all(column.cuts is None and (column.levels is None) for column in columns), "a rule's column has bins")
+    return FittedRules(rules, counts, columns, classes, document["settings"].get("threshold"))
+
+
+def _fits(condition: Condition, column: Column | None) -> bool:
+    if column is None or condition.or_missing:
+        return False
+    bounds = [_on_scale(column.kind, bound) for bound in (condition.above, condition.up_to) if bound is not None]
+    if column.kind != "category":
+        return bool(bounds) and condition.equals is None and condition.among is None
+    names = (condition.equals,) if condition.among is None else condition.among if condition.equals is None else ()
+    return bool(names) and not bounds and all(name in column.exact_codes for name in names)
+
+
+def _counts(entries: list[Any], n_classes: int, what: str) -> Array:
+    counts = _finite([_typed(entry, dict, what)["counts"] for entry in entries], "class counts")
+    _need(counts.shape == (len(entries), n_classes), f"{what} lacks a count for each class")
+    _need(((counts >= 0) & (counts < 1e18)).all() and counts[0].sum() > 0, "its class counts are impossible")
+    return counts
 
 
 def _column(entry: dict[str, Any]) -> Column:
@@ -197,9 +227,7 @@ def _on_scale(kind: str, value: Any) -> float:
 
 
 def _tree(nodes: list[Any], columns: list[Column], n_classes: int) -> Tree:
-    counts = _finite([_typed(node, dict, "a node")["counts"] for node in nodes], "class counts")
-    _need(counts.shape == (len(nodes), n_classes), "a node lacks a count for each class")
-    _need(((counts >= 0) & (counts < 1e18)).all() and counts[0].sum() > 0, "its class counts are impossible")
+    counts = _counts(nodes, n_classes, "a node")
     tree, index, next_child = Tree.of_leaves(counts), {column.name: j for j, column in enumerate(columns)}, 1
     for node, entry in enumerate(nodes):
         _need(entry["id"] == node and node < next_child, f"node {node} is out of place or has no parent")
@@ -231,19 +259,21 @@ def _test(entry: dict[str, Any], position: int, column: Column) -> NodeTest:
     return NodeTest(position, column.n_branches)
 
 
+def _number(value: Any) -> float | None:
+    return None if value is None else _on_scale("number", value)
+
+
+def _group(names: Any) -> tuple[str, ...] | None:
+    return None if names is None else _texts(names, "categories of a group")
+
+
+def _condition(step: Any) -> Condition:
+    equals = step["equals"] if isinstance(step["equals"], str) else _number(step["equals"])
+    bounds, among = (_number(step["above"]), _number(step["up_to"])), _group(step.get("among"))
+    return Condition(_typed(step["column"], str, "a column"), equals, *bounds, among, _flag(step, "or_missing"))
+
+
 def _edit(entry: Any) -> Edit:
-    def number(value: Any) -> float | None:
-        return None if value is None else _on_scale("number", value)
-
-    def group(names: Any) -> tuple[str, ...] | None:
-        return None if names is None else _texts(names, "categories of a group")
-
-    def condition(step: Any) -> Condition:
-        equals = step["equals"] if isinstance(step["equals"], str) else number(step["equals"])
-        bounds, among = (number(step["above"]), number(step["up_to"])), group(step.get("among"))
-        return Condition(_typed(step["column"], str, "a column"), equals, *bounds, among, _flag(step, "or_missing"))
-
-    path = tuple(map(condition, _typed(entry["path"], list, "an edit's path")))
-    return Edit(
-        path, _typed(entry["column"], str | None, "a column"), number(entry["threshold"]), group(entry.get("group"))
-    )
+    path = tuple(map(_condition, _typed(entry["path"], list, "an edit's path")))
+    column = _typed(entry["column"], str | None, "a column")
+    return Edit(path, column, _number(entry["threshold"]), _group(entry.get("group")))

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.encoding import Column
+from engine.rules.structure import FittedRules
 from engine.tree.fitted import FittedTree
 from engine.tree.paths import Edit
 
@@ -22,6 +23,7 @@ SETTINGS = {
     "KNN": ("k", "metric", "scale", "weights", "threshold"),
     "CART": ("criterion", "max_leaves", "min_leaf", "max_depth", "ccp_alpha", "threshold"),
     "CompactTree": ("max_leaves", "threshold"),
+    "RuleSet": ("max_rules", "threshold"),
 }
 """The settings that each kind's file always has."""
 FIRST_KINDS = ("C45", "ID3", "KNN")
@@ -44,6 +46,9 @@ class SavedRows:
     labels: Array
 
 
+SavedBody = SavedTree | SavedRows | FittedRules
+
+
 @dataclass(frozen=True)
 class SavedModel:
     kind: str
@@ -52,7 +57,7 @@ class SavedModel:
     classes: Array
     named: bool
     columns: list[Column]
-    body: SavedTree | SavedRows
+    body: SavedBody
 
 
 def checksum(document: Mapping[str, Any]) -> str:

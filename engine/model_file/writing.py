@@ -9,10 +9,12 @@ import numpy as np
 from engine.arrays import Array
 from engine.encoding import Column
 from engine.model_file.saved import FIRST_KINDS, FORMAT, LATER_SETTINGS, SETTINGS, SavedModel, SavedTree, checksum
+from engine.rules.structure import FittedRules
 from engine.tree.fitted import FittedTree
 from engine.tree.paths import Condition, Edit
+from engine.wording import show_rule
 
-_ONE_A_LINE = ("columns", "edits", "nodes", "rows")
+_ONE_A_LINE = ("columns", "edits", "nodes", "rules", "rows")
 
 
 def write_model(model: SavedModel) -> str:
@@ -33,6 +35,8 @@ def write_model(model: SavedModel) -> str:
     if isinstance(body := model.body, SavedTree):
         document["edits"] = [_edit(edit, active=edit not in body.inactive_edits) for edit in body.edits]
         document["nodes"] = _nodes(body.fitted)
+    elif isinstance(body, FittedRules):
+        document["rules"] = _rules(body)
     else:
         document["labels"], document["rows"] = body.labels.tolist(), _cells(body.points)
     document["checksum"] = checksum(document)
@@ -108,6 +112,20 @@ def _condition(step: Condition) -> dict[str, Any]:
     later = {"among": step.among, "or_missing": step.or_missing or None}
     first = {"column": step.column, "equals": step.equals, "above": step.above, "up_to": step.up_to}
     return first | {name: value for name, value in later.items() if value is not None}
+
+
+def _rules(fitted: FittedRules) -> list[dict[str, Any]]:
+    """The default is the last rule, and has no conditions."""
+    outcomes = zip([*fitted.rules, ()], fitted.classes[fitted.verdicts].tolist(), _cells(fitted.counts), strict=True)
+    return [
+        {
+            "when": show_rule(fitted.columns, rule) if rule else "otherwise",
+            "class": label,
+            "counts": counts,
+            "conditions": _plain(map(_condition, rule)),
+        }
+        for rule, label, counts in outcomes
+    ]
 
 
 def _nodes(fitted: FittedTree) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from engine.export.svg import to_svg
 from engine.export.text import to_nested_json, to_rules, to_text
 from engine.impurity import ENTROPY, Impurity
 from engine.interruption import checkpoint
-from engine.model_file.saved import SavedRows, SavedTree
+from engine.model_file.saved import SavedBody, SavedTree
 from engine.tree.cost_complexity import drops
 from engine.tree.edits import History, Stage, steer
 from engine.tree.examples import Examples, LocalSource
@@ -187,7 +187,7 @@ class TreeModel(Classifier):
         options["class_weight"] = by_name(options["class_weight"], self.classes_)
         return options, SavedTree(self.fitted(), options["edits"], self.inactive_edits_)
 
-    def restore(self, body: SavedTree | SavedRows) -> None:
+    def restore(self, body: SavedBody) -> None:
         assert isinstance(body, SavedTree)
         self.edits = body.edits
         self.adopt_tree(body.fitted.tree, inactive_edits=body.inactive_edits)

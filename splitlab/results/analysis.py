@@ -154,13 +154,18 @@ class Analysis:
         model = self.loaded_model()
         return None if model is None else (source.name, model)
 
-    def tree_scores(self) -> tuple[Scores, Rows]:
-        """The tree on the test rows or, without any, cross-validated: (the scores, the rows that they are for)."""
+    def scores(self, setup: Setup) -> tuple[Scores, Rows]:
+        """The model on the test rows or, without any, cross-validated: (the scores, the rows that they are for)."""
         test = self.dataset.test
         if not len(test):
-            return self.tree_validation(self.setup), self.dataset.train
-        key = "tree scores", self.setup, self.threshold
-        return self.cached(key, lambda: evaluate(self.tree(), test.X, test.y, self.dataset.classes)), test
+            if isinstance(setup, TreeSetup):
+                return self.tree_validation(setup), self.dataset.train
+            return self.validate(setup, self.workspace.folds), self.dataset.train
+        key = "test scores", setup, self.threshold
+        return self.cached(key, lambda: evaluate(self.fitted(setup), test.X, test.y, self.dataset.classes)), test
+
+    def tree_scores(self) -> tuple[Scores, Rows]:
+        return self.scores(self.setup)
 
     def usable_folds(self, folds: int, at_most_rows: int | None = None) -> int:
         groups = self.dataset.groups

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from splitlab.state.samples import sample_workspace
-from splitlab.state.workspace import DataSettings, KnnSettings, Source, Split, TreeSettings, View, Workspace, with_value
+from splitlab.state.workspace import (
+    DataSettings,
+    KnnSettings,
+    RuleSettings,
+    Source,
+    Split,
+    TreeSettings,
+    View,
+    Workspace,
+    with_value,
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,16 @@ LESSONS = {
         {
             "tree": "Unpruned, a tree learns its training rows' accidents too. See the curve below the tree:"
             " as the tree shrinks, training accuracy falls while validated accuracy rises. Click a point to adopt it."
+        },
+    ),
+    "rules": Lesson(
+        "From a tree to a few rules",
+        replace(sample_workspace("churn"), rules=RuleSettings(max_rules=5)),
+        {
+            "rules": "Five rules say who is likely to leave; the first that a customer meets decides. Lift tells how much"
+            " likelier that is than for anyone. Trust the held-out columns, whose rows played no part in making the"
+            " rules. Empty “Most rules” to see what more rules gain, and compare the tree's own leaves: many are small,"
+            " and their intervals are wide."
         },
     ),
     "scaling": Lesson(

@@ -18,7 +18,7 @@ from splitlab.state.workspace import Files, Workspace, digest_of
 PARAMETER = "w"
 VERSION = 2
 _SINCE_FORMAT_2 = re.compile(
-    rb'"(max_leaves|cart_criterion|cart_min_leaf|ccp_alpha|class_weight|follows_costs|orders|interest)":'
+    rb'"(max_leaves|cart_criterion|cart_min_leaf|ccp_alpha|class_weight|follows_costs|orders|interest|rules)":'
     rb'|"(guesses|aside)":|"cut target"'
     rb'|"(among|group)":\[|"algorithm":"(CART|Compact)"'
 )

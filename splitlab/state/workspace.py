@@ -165,6 +165,11 @@ class KnnSettings(Frozen, frozen=True):
     weights: Literal["uniform", "distance"] = "uniform"
 
 
+class RuleSettings(Frozen, frozen=True):
+    max_rules: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    class_weight: Literal["none", "balanced"] = "none"
+
+
 class TreeSetup(Frozen, frozen=True, tag="tree"):
     tree: TreeSettings
     cuts: CutSettings
@@ -179,7 +184,12 @@ class KnnSetup(Frozen, frozen=True, tag="knn"):
     model_name: ClassVar[str] = "KNN"
 
 
-Setup = TreeSetup | KnnSetup
+class RulesSetup(Frozen, frozen=True, tag="rules"):
+    rules: RuleSettings
+    model_name: ClassVar[str] = "Rules"
+
+
+Setup = TreeSetup | KnnSetup | RulesSetup
 
 
 class View(Frozen, frozen=True):
@@ -207,6 +217,7 @@ class Workspace(Frozen, frozen=True):
     view: View = View()
     interest: str | None = None
     """The class that rates and thresholds speak of. By default, the rarer of two."""
+    rules: RuleSettings = RuleSettings()
 
     @property
     def uploads(self) -> list[Source]:

@@ -9,6 +9,7 @@ PAGES = {
     "explore": "Explore",
     "cuts": "Cuts",
     "tree": "Tree",
+    "rules": "Rules",
     "neighbours": "Neighbours",
     "compare": "Compare",
     "predict": "Predict",

@@ -7,7 +7,7 @@ import jsonschema
 import numpy as np
 import pytest
 
-from engine import C45, CART, ID3, KNN, CompactTree, Condition, Edit, ModelFileError, Recipe, from_json
+from engine import C45, CART, ID3, KNN, CompactTree, Condition, Edit, ModelFileError, Recipe, RuleSet, from_json
 from engine.model_file.saved import checksum
 from tests.tables import random_table
 
@@ -26,6 +26,7 @@ LATER_MODELS = [
     CompactTree(5, {"c0": 2}),
     C45(class_weight={"c1": 3}),
     ID3(max_depth=2, recipes=ORDERED),
+    RuleSet(6, "balanced", recipes=ORDERED),
 ]
 
 

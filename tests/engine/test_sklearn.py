@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from engine import C45, CART, ID3, KNN, CompactTree, Majority
+from engine import C45, CART, ID3, KNN, CompactTree, Majority, RuleSet
 
 KNOWN = {
     "check_estimators_unfitted": "The engine cannot import scikit-learn, so its NotFittedError is its own.",
@@ -20,7 +20,7 @@ KNOWN_FOR = {
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("model", [C45(), CART(), CompactTree(), ID3(), KNN(), Majority()], ids=repr)
+@pytest.mark.parametrize("model", [C45(), CART(), CompactTree(), ID3(), KNN(), Majority(), RuleSet()], ids=repr)
 def test_only_the_known_checks_fail(model):
     results = check_estimator(model, on_fail=None)
     failed = {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine import C45, CART, ID3, CompactTree, Recipe, from_json
+from engine import C45, CART, ID3, CompactTree, Recipe, RuleSet, from_json
 from engine.encoding import Column
 from engine.export.sql import DIALECTS
 from engine.export.sql.dialects import PORTABLE
@@ -148,6 +148,7 @@ WEIGHTED_GROUPED_AND_ORDERED = {
     "compact": CompactTree(12, {"c0": 0.4}, threshold=0.3, recipes=ORDERED),
     "c45": C45(class_weight={"c0": 4}, recipes=ORDERED),
     "id3": ID3(max_depth=2, class_weight={"c0": 2.5}, recipes=ORDERED),
+    "rules": RuleSet(class_weight={"c0": 2}, recipes=ORDERED),
 }
 
 
@@ -159,7 +160,7 @@ def fitted_with_hard_rows(name):
     X = X.assign(smooth=X.smooth.round() / 7, colour=X.colour.fillna("red"))
     X["gap"] = np.where((y == "c0") & (X.index % 3 == 0), np.nan, 1.0)
     model = WEIGHTED_GROUPED_AND_ORDERED[name].fit(X, y)
-    assert model.feature_importances_[X.columns.get_loc("shop")] > 0
+    assert "shop" in model.to_rules()
     rows = hard_rows(model, X)
     rows.loc[::9, "shop"] = "unused"
     return model, rows

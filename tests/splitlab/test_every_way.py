@@ -11,7 +11,7 @@ import pandas as pd
 import polars
 import pytest
 
-from engine import C45, CART, ID3, KNN, CompactTree, from_json
+from engine import C45, CART, ID3, KNN, CompactTree, RuleSet, from_json
 from splitlab.limits import LOCAL
 from splitlab.reading import ReadOptions
 from splitlab.results.prediction import predict_file
@@ -19,7 +19,7 @@ from splitlab.state.workspace import Merge, Rename, Split
 from tests.splitlab.test_preparation import FILES
 from tests.splitlab.test_workspace import after, uploaded
 
-MODELS = [C45(), C45(cuts=2, threshold=0.3), ID3(max_depth=3), KNN(3), CART(), CompactTree(12, "balanced")]
+MODELS = [C45(), C45(cuts=2, threshold=0.3), ID3(max_depth=3), KNN(3), CART(), CompactTree(12, "balanced"), RuleSet()]
 N_ROWS = 160
 
 

@@ -66,7 +66,7 @@ def test_the_suggested_k_is_the_cheapest():
     assert np.argmin(costs) != np.argmin(np.sum(wrong, axis=1))
     assert f"Use the suggested k = {np.argmin(costs) + 1}" in [button.label for button in app.button]
     assert Search(analysis, analysis.workspace.knn, "training").by_k(analysis.measure) == pytest.approx(costs)
-    assert figures(app)["Leave-one-out on training rows"][0] == f"{costs[2]:.3f}"
+    assert figures(app)["Leave-one-out mean cost on training rows"][0] == f"{costs[2]:.3f}"
     state.choose("neighbours tab", "metrics")
     assert table(app.run(), "Metric")[0][0]["Min-max"].startswith(f"{costs[2]:.3f} (")
 

@@ -43,6 +43,8 @@ SETTINGS = {
     "tree.class_weight": ["none", "balanced"],
     "tree.follows_costs": [False, True],
     "interest": [None, "c0", "c1"],
+    "rules.max_rules": [None, 1, 4],
+    "rules.class_weight": ["none", "balanced"],
     "knn.k": [1, 4, 50],
     "knn.metric": ["euclidean", "manhattan", "chebyshev", "cosine"],
     "knn.scale": ["minmax", "standard", "none"],

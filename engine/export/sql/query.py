@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from engine.encoding import Column
 from engine.export.sql.conditions import Value
@@ -10,8 +10,9 @@ from engine.export.sql.dialects import DIALECTS, PORTABLE, Dialect, Field
 from engine.export.sql.mixing import by_folding, by_summing, by_walking
 from engine.export.sql.reading import read_column
 from engine.export.sql.steps import Steps
+from engine.rules.structure import FittedRules
 from engine.tree.fitted import FittedTree
-from engine.tree.paths import leaf_rules
+from engine.tree.paths import Path, leaf_rules
 
 # SQLite allows expressions 1,000 deep. Longer rules are left to the recursive query.
 _LONGEST_RULE = 200
@@ -39,11 +40,28 @@ def to_sql(fitted: FittedTree, table: str, dialect_name: str | None = None) -> s
         rules = {leaf: rule for leaf, rule in rules.items() if len(rule) <= _LONGEST_RULE}
     else:
         mixture = by_summing(fitted, rules, values, labels, Steps(dialect, stages, "score", taken=len(stages)))
-    cases = "".join(
-        f"\n  WHEN {' AND '.join(values[c.column].meets(c) for c in rule)} THEN {labels[verdicts[leaf]]}"
-        for leaf, rule in rules.items()
+    outcomes = [(rule, labels[verdicts[leaf]]) for leaf, rule in rules.items()]
+    return dialect.select(source, stages, _first_match(outcomes, values, mixture))
+
+
+def rules_to_sql(fitted: FittedRules, table: str, dialect_name: str | None = None) -> str:
+    dialect = PORTABLE if dialect_name is None else DIALECTS[dialect_name]
+    source, (*labels, default) = (
+        _table_name(table, dialect),
+        map(dialect.literal, fitted.classes[fitted.verdicts].tolist()),
     )
-    return dialect.select(source, stages, f"CASE{cases}\n  ELSE {mixture}\nEND" if cases else mixture)
+    if not fitted.rules:
+        return f"SELECT t.*, {default} AS prediction\nFROM {source} AS t"
+    stages: list[list[Field]] = []
+    values = _read_columns(fitted.columns, fitted.used_columns, dialect, stages)
+    return dialect.select(source, stages, _first_match(zip(fitted.rules, labels, strict=True), values, default))
+
+
+def _first_match(outcomes: Iterable[tuple[Path, str]], values: dict[str, Value], otherwise: str) -> str:
+    cases = "".join(
+        f"\n  WHEN {' AND '.join(values[c.column].meets(c) for c in rule)} THEN {label}" for rule, label in outcomes
+    )
+    return f"CASE{cases}\n  ELSE {otherwise}\nEND" if cases else otherwise
 
 
 def _table_name(table: str, dialect: Dialect) -> str:

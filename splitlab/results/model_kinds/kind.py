@@ -86,7 +86,7 @@ class ModelKind:
     """The size of a fitted model."""
     n_rows: Callable[[Any], float]
     """How many rows a fitted model was trained on."""
-    explanation: Literal["path", "neighbours", "verdict"] = "verdict"
+    explanation: Literal["path", "rule", "neighbours", "verdict"] = "verdict"
     """How the pages explain one prediction."""
 
     @property

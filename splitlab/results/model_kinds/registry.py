@@ -1,6 +1,8 @@
 """Every kind of model. A new one needs an entry in `KINDS`, and its fields in the workspace."""
 
-from engine import C45, CART, ID3, KNN, CompactTree
+from dataclasses import replace
+
+from engine import C45, CART, ID3, KNN, CompactTree, RuleSet
 from engine.estimator import Classifier
 from engine.evaluation.measure import Measure
 from engine.knn.space import METRICS
@@ -9,8 +11,9 @@ from splitlab.datasets.dataset import Dataset
 from splitlab.problems import counted
 from splitlab.results.model_kinds.kind import Contender, ModelKind, Setting
 from splitlab.results.model_kinds.neighbours import NeighboursKind
+from splitlab.results.model_kinds.rules import RulesKind
 from splitlab.results.model_kinds.trees import CLASS_WEIGHT, MAX_DEPTH, MAX_LEAVES, TreeKind
-from splitlab.state.workspace import KnnSettings, KnnSetup, Setup, TreeSettings, Workspace
+from splitlab.state.workspace import KnnSettings, KnnSetup, RuleSettings, RulesSetup, Setup, TreeSettings, Workspace
 
 SCALE_NAMES = {"minmax": "Min-max", "standard": "Standard", "none": "None"}
 _CRITERION_NAMES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini"}
@@ -37,6 +40,11 @@ def _cart_summary(tree: TreeSettings) -> list[str]:
     if tree.cart_min_leaf > 1:
         parts.append(f"{tree.cart_min_leaf} per leaf")
     return [*parts, f"alpha {tree.ccp_alpha:g}"] if tree.ccp_alpha else parts
+
+
+def _rules_summary(rules: RuleSettings) -> list[str]:
+    parts = [f"up to {counted(rules.max_rules, 'rule')}" if rules.max_rules else "as many as pay"]
+    return [*parts, "classes weighed equally"] if rules.class_weight == "balanced" else parts
 
 
 def _knn_summary(knn: KnnSettings) -> list[str]:
@@ -109,6 +117,23 @@ KINDS: tuple[ModelKind, ...] = (
         can_be_unlimited=False,
         summary=_budget,
         settings=(MAX_LEAVES, CLASS_WEIGHT),
+    ),
+    RulesKind(
+        key="rules",
+        name="Rules",
+        estimator=RuleSet,
+        summary=_rules_summary,
+        section="rules",
+        title="Rules",
+        setup_type=RulesSetup,
+        unit=("rule", "rules"),
+        count=lambda model: model.n_rules_,
+        n_rows=lambda model: model.counts_.sum(),
+        explanation="rule",
+        settings=(
+            Setting("rules.max_rules", "Most rules", "the most rules, not counting the default"),
+            replace(CLASS_WEIGHT, path="rules.class_weight"),
+        ),
     ),
     NeighboursKind(
         key="knn",

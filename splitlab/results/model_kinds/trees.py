@@ -51,7 +51,7 @@ class TreeKind(ModelKind):
     unit: tuple[str, str] = ("leaf", "leaves")
     count: Callable[[Any], int] = attrgetter("n_leaves_")
     n_rows: Callable[[Any], float] = _training_weight
-    explanation: Literal["path", "neighbours", "verdict"] = "path"
+    explanation: Literal["path", "rule", "neighbours", "verdict"] = "path"
     without_cuts: str = ""
     """What it does with numbers while its cuts are switched off."""
     is_compared_both_ways: bool = False

@@ -1,4 +1,4 @@
-"""Why one row gets its class: its way through a tree, or its neighbours."""
+"""Why one row gets its class: its way through a tree, its rule, or its neighbours."""
 
 from collections.abc import Callable
 
@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from engine import KNN
+from engine import KNN, RuleSet
 from engine.encoding import Column
 from engine.estimator import Classifier
 from engine.knn.explanation import blanks_of
+from engine.rules.listing import RuleListing
 from engine.tree.explanation import alternatives, journey
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
@@ -66,7 +67,7 @@ def _verdict(analysis: Analysis, model: Classifier, chosen: int, probabilities: 
     st.html(markup.figures([("Prediction", str(model.classes_[chosen]), ", ".join(shares) + rule)]))
 
 
-def _why_outweighed(model: TreeModel, chosen: int, shares: np.ndarray) -> None:
+def _why_outweighed(model: TreeModel | RuleSet, chosen: int, shares: np.ndarray) -> None:
     weights, likeliest = model.class_weights_, int(shares.argmax())
     if weights is None or model.threshold is not None or shares[chosen] >= shares[likeliest]:
         return
@@ -127,6 +128,20 @@ def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_
         widgets.table(["Smallest changes that give another class", "Predicted then"], changes)
 
 
+def _rule(analysis: Analysis, model: RuleSet, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
+    (chosen,), (shares,) = model.judge(row)
+    _verdict(model, int(chosen), shares)
+    _why_outweighed(model, int(chosen), shares)
+    listing = RuleListing(model)
+    (place,) = listing.places(row)
+    if listing.rules[place]:
+        widgets.say(f"Rule {place + 1} is the first that the row meets. {listing.sentence(place)}")
+    else:
+        widgets.say(f"The row meets no rule, so it gets the default class, {model.classes_[chosen]}.")
+    if unknown := listing.unknown_before(row, place):
+        widgets.say(f"{_unknown(unknown)}, so the row meets no condition on it.", st.info)
+
+
 def _neighbours(analysis: Analysis, model: KNN, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
     own, train = model is not analysis.loaded_model(), analysis.dataset.train
     if is_training_row:
@@ -185,4 +200,9 @@ def _neighbours(analysis: Analysis, model: KNN, row: pd.DataFrame, key: str, is_
         widgets.chart(charts.distance_shares(shares, [column.name for column in model.columns_]), key=f"shares.{key}")
 
 
-_EXPLANATIONS: dict[str, Callable[..., None]] = {"verdict": _verdict_alone, "path": _path, "neighbours": _neighbours}
+_EXPLANATIONS: dict[str, Callable[..., None]] = {
+    "verdict": _verdict_alone,
+    "path": _path,
+    "rule": _rule,
+    "neighbours": _neighbours,
+}

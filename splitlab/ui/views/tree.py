@@ -7,7 +7,6 @@ import numpy as np
 import streamlit as st
 
 from engine import CART, CompactTree, Edit
-from engine.export.sql import DIALECTS
 from engine.impurity import GINI
 from engine.tree.inspection import Inspector
 from engine.tree.models import TreeModel
@@ -23,8 +22,8 @@ from splitlab.results.analysis import Analysis
 from splitlab.ui import widgets
 from splitlab.ui.components import png_download, tree_viewer
 from splitlab.ui.session import session
+from splitlab.ui.views.exports import offer, sql_target
 
-_PREVIEW_CHARACTERS = 4000
 _MOST_IMPORTANCES = 25
 _PNG_LEAVES = 64
 _DIRECTIONS = {"down": "Top-down", "right": "Left to right"}
@@ -134,7 +133,7 @@ def exports(analysis: Analysis, model: TreeModel) -> None:
         labels = {key: label for key, (label, _, _) in formats.items()}
         name = widgets.keyed_choice(widgets.switch, "Format", "export", labels, label_visibility="collapsed")
         if name == "sql":
-            target = _sql_target()
+            target = sql_target()
         if name in ("dot", "svg", "png"):
             way = widgets.keyed_choice(
                 widgets.switch, "Direction", "direction", _DIRECTIONS, label_visibility="collapsed"
@@ -147,19 +146,4 @@ def exports(analysis: Analysis, model: TreeModel) -> None:
         png_download(make(), file_name)
         return
     is_previewed = name != "svg" and model.n_nodes_ <= (100 if name == "solution" else 5000)
-    with widgets.errors_in_place():
-        # SQL can be refused, and a download could not say why.
-        text = make() if is_previewed or name == "sql" else ""
-        with bar:
-            widgets.download(f"Download {file_name}", file_name, make)
-        if is_previewed:
-            preview = text if len(text) <= _PREVIEW_CHARACTERS else f"{text[:_PREVIEW_CHARACTERS]}\n…"
-            st.code(preview, language=None, height=320)
-
-
-def _sql_target() -> tuple[str, str]:
-    """(the table's name, the dialect)"""
-    dialect = widgets.choice(
-        st.selectbox, "Database", "dialect", list(DIALECTS), format_func=lambda key: DIALECTS[key].title, width=140
-    )
-    return widgets.entry(st.text_input, "Table name", "table name", "data", width=140), dialect
+    offer(bar, file_name, make, is_previewed=is_previewed)

@@ -1,0 +1,93 @@
+"""Choose the few candidates that are worth having. They keep their order, and the first that matches decides."""
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.interruption import checkpoint
+from engine.rules.coverage import PackedRows
+from engine.rules.simplifying import Candidates
+
+LEAST_PRICE = 0.9
+"""A rule must put right more rows than its price."""
+NOISE_PRICE = 0.5
+"""The price rises by this share of the errors that remain per rule, since on noisy rows chance alone mends some."""
+_WARM_UP = (0.3, 0.6)
+_STEPS = (*_WARM_UP, 1, 1, 1)
+"""Raised by steps, the price takes the least useful rules first."""
+
+
+def select(candidates: Candidates, rows: PackedRows, max_rules: int | None) -> Array:
+    """The positions of the rules to keep."""
+    chosen = np.ones(len(candidates.rules), bool)
+    for share in _WARM_UP:
+        chosen = _sweep(candidates, rows, chosen, share * LEAST_PRICE)
+    default = _default_class(rows, np.bitwise_or.reduce(candidates.rows[chosen]))
+    errors = _errors(candidates, rows, np.flatnonzero(chosen).tolist(), default)
+    price = LEAST_PRICE + NOISE_PRICE * errors / max(chosen.sum(), 1)
+    for share in _STEPS:
+        chosen = _sweep(candidates, rows, chosen, share * price)
+    if max_rules is None or chosen.sum() <= max_rules:
+        return np.flatnonzero(chosen)
+    likely_defaults = np.argsort(-rows.class_counts(rows.everyone), kind="stable")[:2].tolist()
+    lists = {default: _best_few(candidates, rows, max_rules, price, default) for default in likely_defaults}
+    return np.array(lists[min(lists, key=lambda default: _errors(candidates, rows, lists[default], default))], np.intp)
+
+
+def _default_class(rows: PackedRows, covered: Array) -> int:
+    left_over = rows.everyone & ~covered
+    return int(rows.class_counts(left_over if left_over.any() else rows.everyone).argmax())
+
+
+def _put_first(candidates: Candidates, rows: PackedRows, rule: int, right: Array) -> Array:
+    """The rows that a list gets right once `rule` stands before it."""
+    covered = candidates.rows[rule]
+    return right & ~covered | covered & rows.of_class[candidates.labels[rule]]
+
+
+def _errors(candidates: Candidates, rows: PackedRows, chosen: list[int], default: int) -> float:
+    right = rows.of_class[default]
+    for rule in reversed(chosen):
+        right = _put_first(candidates, rows, rule, right)
+    return float(rows.weight(rows.everyone & ~right))
+
+
+def _sweep(candidates: Candidates, rows: PackedRows, chosen: Array, price: float) -> Array:
+    """From the last rule to the first, keep or add each that pays, given all the others."""
+    checkpoint()
+    taken = np.bitwise_or.accumulate(np.where(chosen[:, None], candidates.rows, np.uint64(0)))
+    reaching = candidates.rows.copy()
+    reaching[1:] &= ~taken[:-1]
+    hits = rows.weight(reaching & rows.of_class[candidates.labels])
+    right, kept = rows.of_class[_default_class(rows, taken[-1])], np.zeros_like(chosen)
+    for rule in np.flatnonzero(hits > price)[::-1].tolist():
+        if hits[rule] - rows.weight(reaching[rule] & right) > price:
+            kept[rule], right = True, _put_first(candidates, rows, rule, right)
+    return kept
+
+
+def _best_few(candidates: Candidates, rows: PackedRows, most: int, price: float, default: int) -> list[int]:
+    """Add the most useful rule until there are `most`, and then try to exchange each."""
+
+    def extended(chosen: list[int]) -> list[int]:
+        checkpoint()
+        gains = _gains(candidates, rows, chosen, default).round(9)
+        return sorted([*chosen, int(gains.argmax())]) if gains.max() > price else chosen
+
+    chosen: list[int] = []
+    while len(chosen) < most and (longer := extended(chosen)) != chosen:
+        chosen = longer
+    for rule in chosen:
+        chosen = extended([other for other in chosen if other != rule])
+    return chosen
+
+
+def _gains(candidates: Candidates, rows: PackedRows, chosen: list[int], default: int) -> Array:
+    """The weight that each candidate would put right, if it joined `chosen` in its place."""
+    free, right = [rows.everyone], [rows.of_class[default]]
+    for early, late in zip(chosen, reversed(chosen), strict=True):
+        free.append(free[-1] & ~candidates.rows[early])
+        right.append(_put_first(candidates, rows, late, right[-1]))
+    place = np.searchsorted(chosen, np.arange(len(candidates.rules)))
+    reaching = candidates.rows & np.array(free)[place]
+    right_without = np.array(right[::-1])[place]
+    return rows.weight(reaching & rows.of_class[candidates.labels]) - rows.weight(reaching & right_without)

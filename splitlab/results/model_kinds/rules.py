@@ -1,0 +1,19 @@
+"""What sets a rule set apart: costs always shape it."""
+
+from typing import Any
+
+from engine import RuleSet
+from splitlab.datasets.dataset import Dataset
+from splitlab.limits import dashboard_limits
+from splitlab.results.costs import cost_weights
+from splitlab.results.model_kinds.kind import ModelKind
+from splitlab.state.workspace import RulesSetup
+
+
+class RulesKind(ModelKind):
+    def options(self, setup: RulesSetup, dataset: Dataset) -> dict[str, Any]:
+        return super().options(setup, dataset) | {"max_cells": dashboard_limits().tree_cells}
+
+    def build(self, setup: RulesSetup, dataset: Dataset, threshold: float | None) -> RuleSet:
+        model = super().build(setup, dataset, threshold)
+        return model if threshold is None else model.set_params(class_weight=cost_weights(dataset, threshold))
