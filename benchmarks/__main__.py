@@ -4,7 +4,7 @@ from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
 SUITES = dict.fromkeys(
-    ["trees", "cart", "sizes", "knn", "cuts", "reading", "memory", "dashboard", "load"], "performance.md"
+    ["trees", "cart", "sizes", "rules", "knn", "cuts", "reading", "memory", "dashboard", "load"], "performance.md"
 )
 SUITES["spark"] = "spark.md"
 

@@ -70,13 +70,30 @@ def run_r(script, table, *arguments):
     return _output(rscript, FOLDER / "script.R", FOLDER / "rows.csv", *arguments)
 
 
-def rpart_accuracies(X, y, X_test, y_test, sizes):
-    """In percent, of the largest tree on rpart's pruning path that has at most each number of leaves."""
+def _for_r(X, y, X_test, y_test):
+    """One table, with names and categories that R leaves alone."""
     table = pd.concat([X.assign(label=y), X_test.assign(label=y_test)])
     for name, column in table.items():
         if column.dtype.kind not in "if" or name == "label":
             table[name] = column.map({value: f"v{n:04}" for n, value in enumerate(sorted(column.dropna().unique()))})
     table.columns = [*(f"a{j}" for j in range(X.shape[1])), "label"]
+    return table
+
+
+def c50_rules(X, y, X_test, y_test):
+    """(test accuracy in percent, rules, seconds by C5.0's own timer)"""
+    script = """
+rows <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
+train <- seq_len(as.integer(commandArgs(TRUE)[2]))
+x <- rows[names(rows) != "label" & colSums(!is.na(rows)) > 0]
+fit <- C50::C5.0(x[train, ], rows$label[train], rules = TRUE)
+said <- if (fit$size > 0) predict(fit, x[-train, ]) else names(which.max(table(rows$label[train])))
+cat(100 * mean(said == rows$label[-train]), fit$size, sub(".*Time: ([0-9.]+).*", "\\\\1", fit$output))"""
+    return list(map(float, run_r(script, _for_r(X, y, X_test, y_test), len(X)).split()))
+
+
+def rpart_accuracies(X, y, X_test, y_test, sizes):
+    """In percent, of the largest tree on rpart's pruning path that has at most each number of leaves."""
     script = """
 rows <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
 numbers <- as.integer(commandArgs(TRUE)[-1])
@@ -86,7 +103,7 @@ for (size in numbers[-1]) {
   pruned <- rpart::prune(fit, cp = min(fit$cptable[fit$cptable[, "nsplit"] < size, "CP"]))
   cat(100 * mean(as.character(predict(pruned, rows[-train, ], type = "class")) == rows$label[-train]), "")
 }"""
-    return list(map(float, run_r(script, table, len(X), *sizes).split()))
+    return list(map(float, run_r(script, _for_r(X, y, X_test, y_test), len(X), *sizes).split()))
 
 
 def c50(X, y):

@@ -77,8 +77,7 @@ class RuleSet(Classifier):
         training.describe_to(self)
         rows = _packed(growth)
         candidates = candidate_rules(grower.finish(growth).fitted(), rows)
-        chosen = select(candidates, rows, self.max_rules) if candidates.rules else np.arange(0)
-        rules = [candidates.rules[place] for place in chosen]
+        rules = select(candidates, rows, self.max_rules).rules() if len(candidates) else []
         cells = first_match(rules, training.columns, training.values) * n_classes + training.labels
         counts = np.bincount(cells, training.weights, (len(rules) + 1) * n_classes).reshape(-1, n_classes)
         reached = np.flatnonzero(counts[:-1].any(axis=1)).tolist()

@@ -1,6 +1,7 @@
 """From a tree's paths to candidate rules: drop each condition that does not earn its place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,17 +19,38 @@ _CACHED_WORDS = 1 << 16
 
 @dataclass(frozen=True)
 class Candidates:
-    """Rules with the `rows` (rules, words) that they cover and their `labels`, the most reliable first."""
+    """Rules with their `labels`. Each line of `table` numbers one rule's `conditions` from 1, and 0 is none.
 
-    rules: list[Path]
-    rows: Array
+    `meeting` (conditions + 1, words) has the rows that meet each condition.
+    """
+
+    conditions: list[Condition]
+    meeting: Array
+    table: Array
     labels: Array
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, places: Array | list[int]) -> "Candidates":
+        return replace(self, table=self.table[places], labels=self.labels[places])
+
+    @cached_property
+    def rows(self) -> Array:
+        """(rules, words): the rows that each covers."""
+        covered = np.tile(self.meeting[0], (len(self), 1))
+        for place in self.table.T:
+            covered &= self.meeting[place]
+        return covered
+
+    def rules(self) -> list[Path]:
+        return [rule_of(tuple(self.conditions[c - 1] for c in line if c)) for line in self.table.tolist()]
 
 
 def candidate_rules(fitted: FittedTree, rows: PackedRows) -> Candidates:
+    """The most reliable come first."""
     paths, labels = _paths(fitted)
     conditions = list(dict.fromkeys(condition for path in paths for condition in path))
-    # Index 0 stands for no condition.
     number = {condition: place for place, condition in enumerate(conditions, 1)}
     meeting = np.array([rows.everyone, *map(rows.meeting, conditions)])
     table = np.zeros((len(paths), max(map(len, paths), default=0)), np.intp)
@@ -36,13 +58,8 @@ def candidate_rules(fitted: FittedTree, rows: PackedRows) -> Candidates:
         line[: len(path)] = [number[condition] for condition in path]
     _drop_conditions(table, labels, meeting, rows)
     distinct = np.sort(np.unique(np.column_stack([np.sort(table), labels]), axis=0, return_index=True)[1])
-    table, labels = table[distinct], labels[distinct]
-    covered = np.tile(rows.everyone, (len(table), 1))
-    for place in table.T:
-        covered &= meeting[place]
-    order = np.argsort(_error_rates(covered, labels, rows), kind="stable")
-    rules = [rule_of(tuple(conditions[c - 1] for c in line if c)) for line in table[order].tolist()]
-    return Candidates(rules, covered[order], labels[order])
+    found = Candidates(conditions, meeting, table, labels).take(distinct)
+    return found.take(np.argsort(_error_rates(found.rows, found.labels, rows), kind="stable"))
 
 
 def _paths(fitted: FittedTree) -> tuple[list[Path], Array]:
@@ -79,7 +96,7 @@ def _drop_conditions(table: Array, labels: Array, meeting: Array, rows: PackedRo
             alike = waiting[lengths == length]
             for part in slices(len(alike), _CACHED_WORDS // (length * meeting.shape[1]) + 1):
                 some = alike[part]
-                covered = _with_each_left_out(meeting[table[some, :length].T])
+                covered = with_each_left_out(meeting[table[some, :length].T])
                 rates = _error_rates(covered, labels[some], rows)
                 weakest = rates[:-1].argmin(axis=0)
                 drop = rates[:-1].min(axis=0) <= rates[-1]
@@ -88,7 +105,7 @@ def _drop_conditions(table: Array, labels: Array, meeting: Array, rows: PackedRo
         waiting = np.concatenate(shortened)
 
 
-def _with_each_left_out(sets: Array) -> Array:
+def with_each_left_out(sets: Array) -> Array:
     """(conditions, rules, words) to the rows that meet all but each condition, and last those that meet them all."""
     covered = np.empty((len(sets) + 1, *sets.shape[1:]), np.uint64)
     covered[0], covered[1] = ~np.uint64(0), sets[0]

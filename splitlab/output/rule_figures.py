@@ -33,8 +33,8 @@ def figure_cells(tally: Tally, places: Sequence[int]) -> list[tuple[str, str, st
 def how_to_read(table: RuleTable) -> str:
     of_class = "the rule's class" if table.interest is None else quoted(table.interest)
     sentences = [
-        "The first rule that a row meets decides, so each counts only the rows that those before it leave. A blank meets"
-        " no condition."
+        "The first rule that a row meets decides, so each counts only the rows that those before it leave. A blank"
+        " meets no condition."
         if table.listing.is_ordered
         else "Each row counts under one leaf.",
         f"Beside the rate of {of_class} is its 95% interval. Lift is that rate over the rate among all rows.",

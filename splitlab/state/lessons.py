@@ -75,12 +75,12 @@ LESSONS = {
     ),
     "rules": Lesson(
         "From a tree to a few rules",
-        replace(sample_workspace("churn"), rules=RuleSettings(max_rules=5)),
+        replace(sample_workspace("churn"), rules=RuleSettings(max_rules=5), view=View(choices=(("model", "rules"),))),
         {
-            "rules": "Five rules say who is likely to leave; the first that a customer meets decides. Lift tells how much"
-            " likelier that is than for anyone. Trust the held-out columns, whose rows played no part in making the"
-            " rules. Empty “Most rules” to see what more rules gain, and compare the tree's own leaves: many are small,"
-            " and their intervals are wide."
+            "rules": "Five rules say who is likely to leave; the first that a customer meets decides. Lift tells how"
+            " much likelier that is than for anyone. Trust the held-out columns, whose rows played no part in making"
+            " the rules. Empty “Most rules” to see what more rules gain, and compare the tree's own leaves: many are"
+            " small, and their intervals are wide."
         },
     ),
     "scaling": Lesson(

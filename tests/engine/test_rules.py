@@ -59,9 +59,9 @@ def test_no_candidate_keeps_a_condition_that_it_is_as_good_without(seed):
         labels = growth.training.labels[covered(rule, rows)]
         return ((labels != label).sum() + DOUBT) / (len(labels) + 2 * DOUBT)
 
-    rates = list(map(rate, candidates.rules, candidates.labels))
+    rates = list(map(rate, candidates.rules(), candidates.labels))
     assert len(rates) > 5 and (np.diff(rates) > -1e-9).all()
-    for rule, label, own in zip(candidates.rules, candidates.labels, rates, strict=True):
+    for rule, label, own in zip(candidates.rules(), candidates.labels, rates, strict=True):
         for left_out in rule if len(rule) > 1 else ():
             if left_out.above is None or left_out.up_to is None:
                 assert rate([c for c in rule if c != left_out], label) > own

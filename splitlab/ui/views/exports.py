@@ -8,7 +8,7 @@ import streamlit as st
 from engine.export.sql import DIALECTS
 from splitlab.ui import widgets
 
-_PREVIEW_CHARACTERS = 20_000
+_PREVIEW_CHARACTERS = 4000
 
 
 def sql_target() -> tuple[str, str]:

@@ -27,7 +27,7 @@ _MOST_PREVIEWED = 2500
 
 def source_switch(analysis: Analysis) -> str:
     """The key of the section whose model is shown, or `MODEL_FILE`. The choice is the one that Predict has too."""
-    labels = {"rules": "Simplified set", "tree": "The tree's leaves"}
+    labels = {"tree": "The tree's leaves", "rules": "Simplified set"}
     if isinstance(analysis.loaded_model(), TreeModel | RuleSet):
         labels[MODEL_FILE] = "Model file"
     return widgets.keyed_choice(widgets.switch, "Rules of", "model", labels, label_visibility="collapsed")
