@@ -93,7 +93,7 @@ def measure(user, leaf_sizes):
         return latency(user, selector, lambda: field.press("Enter"))
 
     times["Change the confidence"] = median(retype("Pruning confidence", value) for value in ("0.1", "0.02", "0.4"))
-    times["Retrain the tree"] = median(retype("Fewest rows per leaf", value) for value in leaf_sizes)
+    times["Retrain the tree"] = median(retype("Rows that two branches must have", value) for value in leaf_sizes)
     return times, max(received for visit in (first, *returns) for _, received in visit.values())
 
 

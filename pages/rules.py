@@ -2,6 +2,7 @@ import streamlit as st
 
 from engine import RuleSet
 from engine.tree.models import TreeModel
+from splitlab.output.tree_picture import interest_of
 from splitlab.results.model_kinds.registry import setups_in_use
 from splitlab.results.rule_table import rule_table, saved_rules
 from splitlab.state.workspace import MODEL_FILE
@@ -18,7 +19,7 @@ with page("rules", "Hand over a few rules") as analysis:
         st.space("stretch")
     loaded, views = analysis.loaded_model(), []
     if source == MODEL_FILE and isinstance(loaded, TreeModel | RuleSet):
-        table = saved_rules(loaded, analysis.interest)
+        table = saved_rules(loaded, interest_of(analysis, loaded))
         st.caption("These are the model file's rules, with the counts of the rows that it was trained on.")
     else:
         setup = setups_in_use(analysis.workspace)[source]

@@ -102,6 +102,6 @@ class CostComplexity(Pruner):
 
 
 def over_budget(max_leaves: int | None) -> str:
-    return (
-        f"The tree may have {max_leaves} {'leaf' if max_leaves == 1 else 'leaves'}, and they did more good elsewhere."
-    )
+    if max_leaves == 1:
+        return "The tree may have only 1 leaf."
+    return f"The tree may have {max_leaves} leaves, and they did more good elsewhere."

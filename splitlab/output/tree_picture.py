@@ -5,13 +5,13 @@ from typing import Any
 
 import pydot
 
+from engine import RuleSet
 from engine.estimator import Classifier
 from engine.export import svg
 from engine.export.cards import cards
 from engine.tree.models import TreeModel
 from engine.tree.structure import Tree
 from splitlab.results.analysis import Analysis
-from splitlab.results.model_kinds.registry import tree_of
 
 
 def window(tree: Tree, around: Sequence[int], size: int) -> set[int]:
@@ -29,11 +29,11 @@ def window(tree: Tree, around: Sequence[int], size: int) -> set[int]:
 
 
 def interest_of(analysis: Analysis, model: Classifier) -> str | None:
-    """The class of interest. A tree from a file goes by its own classes and rows, not by the table's."""
-    tree = tree_of(model)
-    if tree is None or model is not analysis.loaded_model():
+    """The class of interest. Rules from a file go by their own classes and rows, not by the table's."""
+    if not isinstance(model, TreeModel | RuleSet) or model is not analysis.loaded_model():
         return analysis.interest
-    names, (first, *others) = list(map(str, tree.classes_)), tree.tree_.counts[0]
+    counts = model.counts_.sum(axis=0) if isinstance(model, RuleSet) else model.tree_.counts[0]
+    names, (first, *others) = list(map(str, model.classes_)), counts
     if analysis.workspace.interest in names:
         return analysis.workspace.interest
     return None if len(names) != 2 else names[0 if first < others[0] else 1]

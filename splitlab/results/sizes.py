@@ -57,11 +57,13 @@ def rare_class(analysis: Analysis) -> str | None:
 
 def overlooked_class(analysis: Analysis) -> tuple[str, int] | None:
     """(the rare class, its training rows), if no leaf of the tree gives it."""
-    name, model = rare_class(analysis), analysis.tree()
+    name, model, counts = rare_class(analysis), analysis.tree(), analysis.dataset.trained_counts
+    if name is not None and len(counts) == 2:
+        name = str(model.classes_[counts.argmin()])
     given = model.classes_[np.unique(model.node_classes()[model.tree_.is_leaf])]
     if name is None or name in map(str, given):
         return None
-    return name, int(analysis.dataset.trained_counts[list(map(str, model.classes_)).index(name)])
+    return name, int(counts[list(map(str, model.classes_)).index(name)])
 
 
 def with_even_classes(analysis: Analysis) -> Workspace:

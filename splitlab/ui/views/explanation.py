@@ -130,7 +130,7 @@ def _path(analysis: Analysis, model: TreeModel, row: pd.DataFrame, key: str, is_
 
 def _rule(analysis: Analysis, model: RuleSet, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
     (chosen,), (shares,) = model.judge(row)
-    _verdict(model, int(chosen), shares)
+    _verdict(analysis, model, int(chosen), shares)
     _why_outweighed(model, int(chosen), shares)
     listing = RuleListing(model)
     (place,) = listing.places(row)
