@@ -1,9 +1,13 @@
+from functools import partial
+
 import numpy as np
 
 from benchmarks import peers
 from benchmarks.common import generated, header, ratio, reference_set, row, seconds, timed
 from engine import best_cuts
-from engine.cuts import SortedColumn
+from engine.cuts import SortedColumn, estimated_seconds
+
+NOISE_CASES = [(50, 2, "gini"), (50, 8, "gini"), (10, 2, "entropy"), (2, 8, "entropy"), (50, 8, "entropy")]
 
 
 def compare(name, column, y):
@@ -31,3 +35,11 @@ def run():
     for n_rows, name, column in [(10_000, "signal †", "x3"), (100_000, "signal", "x0"), (100_000, "pure noise", "x9")]:
         X, y = generated(n_rows)
         yield compare(name, X[column], y)
+    yield ""
+    yield header("37,500 values of noise", "Splitlab", "Its estimate")
+    rng = np.random.default_rng(0)
+    for n_classes, n_cuts, criterion in NOISE_CASES:
+        x, labels = rng.random(37_500), rng.integers(0, n_classes, 37_500)
+        ours, _ = timed(partial(best_cuts, x, labels, n_cuts, criterion))
+        estimate = estimated_seconds(len(x), n_classes, n_cuts, criterion)
+        yield row(f"{n_cuts} {criterion} cuts, {n_classes} classes", seconds(ours), seconds(estimate))

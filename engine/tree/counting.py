@@ -14,7 +14,7 @@ _BATCH_CELLS = 1 << 17
 _BATCH_ROWS = 1 << 16
 _CACHED_KEYS = 1 << 16
 _LEAST_BUNDLE_COLUMNS, _BUNDLE_COLUMNS = 6, 64
-_MOST_NARROW_COUNTS = 1 << 20
+_MOST_COUNTS = 1 << 20
 _SMALL_LEVEL_CELLS = 400_000
 FEW_VALUES = 256
 
@@ -129,9 +129,11 @@ class RankedColumns:
         """Divide the counting by columns, into as few batches as fit the cache."""
         for narrow, others in self._families:
             # Unlike the other columns, a narrow bundle cannot be divided, so it serves only while its counts are few.
-            fitting = [b for b in narrow if b.most_cells(entries) * entries.n_classes <= _MOST_NARROW_COUNTS]
+            fitting = [b for b in narrow if b.most_cells(entries) * entries.n_classes <= _MOST_COUNTS]
             wide = np.concatenate([others, *(bundle.columns for bundle in narrow if bundle not in fitting)])
-            parts = slices(len(wide), _BATCH_CELLS // len(entries.flow))
+            cells = min(len(entries.flow), len(entries.nodes) * int(self.widths[wide].max(initial=1)))
+            at_once = min(_BATCH_CELLS // len(entries.flow), _MOST_COUNTS // (cells * entries.n_classes))
+            parts = slices(len(wide), at_once)
             together: list[_Bundle] = []
             size = 0
             for bundle in fitting + [_WideBundle(wide[part], self.widths, self.ranks) for part in parts]:
@@ -215,11 +217,12 @@ def _with_own_classes(entries: Entries, counts: Array) -> tuple[Entries, Array]:
 
 
 def _in_parts(entries: Entries, n_present: Array) -> Iterator[Entries]:
-    """Whole nodes with about as many classes, and together about `_BATCH_ROWS` rows."""
+    """Whole nodes with about as many classes, and together about `_BATCH_ROWS` rows, or fewer of many classes."""
     tier = np.log2(np.maximum(n_present - 1, 1)).astype(int) // 2
     order = np.argsort(tier, kind="stable")
     first_entry = np.append(0, np.bincount(entries.flow.nodes, minlength=len(order))[order].cumsum())
-    breaks = run_starts(tier[order]) | run_starts(first_entry[:-1] // _BATCH_ROWS)
+    most_rows = np.clip(_MOST_COUNTS >> (2 * tier[order] + 2), 1, _BATCH_ROWS)
+    breaks = run_starts(tier[order]) | run_starts(first_entry[:-1] // most_rows)
     firsts, part_of_node = breaks.nonzero()[0], breaks.cumsum() - 1
     flow = entries.flow.moved_to(gather(np.argsort(order), entries.flow.nodes))
     # NumPy sorts the smallest integers by counting them.

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Array, ranges, ratio
+from engine.arrays import Array, ranges, ratio, slices
 from engine.impurity import Impurity, n_log_n
 from engine.tree.counting import ValueCounts
 
@@ -18,6 +18,7 @@ EPSILON = 1e-6
 """Weights, gains and gain ratios this close count as equal in C4.5."""
 TIE = 1e-10
 """The same for the other algorithms, where only rounding is allowed for."""
+_CACHED_CELLS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -210,12 +211,24 @@ class Sweep:
         The left side is `running - before`, and the right side `after - running`; both are (classes, ranges).
         """
         positions, offsets, tried = self._to_try(first, last)
-        left = self.running.take(positions, axis=1, mode="clip")
-        right = after.repeat(tried, axis=1)
-        right -= left
-        left -= before.repeat(tried, axis=1)
-        costs = cost(left)
-        costs += cost(right)
+
+        def costs_at(positions: Array, before: Array, after: Array, tried: Array) -> Array:
+            left = self.running.take(positions, axis=1, mode="clip")
+            right = after.repeat(tried, axis=1)
+            right -= left
+            left -= before.repeat(tried, axis=1)
+            costs = cost(left)
+            costs += cost(right)
+            return costs
+
+        if len(positions) * len(before) <= 2 * _CACHED_CELLS:
+            costs = costs_at(positions, before, after, tried)
+        else:
+            costs, ends = np.empty(len(positions)), offsets + tried
+            for part in slices(len(positions), _CACHED_CELLS // len(before)):
+                some = slice(ends.searchsorted(part.start, "right"), offsets.searchsorted(part.stop))
+                within = np.minimum(ends[some], part.stop) - np.maximum(offsets[some], part.start)
+                costs[part] = costs_at(positions[part], before[:, some], after[:, some], within)
         best = first_cheapest(costs, offsets, tried, slack)
         return positions[best], costs[best]
 

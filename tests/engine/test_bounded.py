@@ -98,6 +98,19 @@ def test_many_categories_with_blanks_take_little_memory():
     assert peak < 60e6
 
 
+@pytest.mark.parametrize("model", [C45(), CART(), CART("entropy", class_weight="balanced")])
+def test_scoring_many_classes_in_parts_changes_nothing(monkeypatch, model):
+    X, y = random_table(1, 400)
+    y = y + X.tied.astype(str).fillna("")
+    parted = spy(monkeypatch, "engine.tree.scoring.slices")
+    whole = model.clone().fit(X, y)
+    assert not parted
+    for name, value in [("scoring._CACHED_CELLS", 90), ("counting._MOST_COUNTS", 2000)]:
+        monkeypatch.setattr(f"engine.tree.{name}", value)
+    assert_same_tree(model.fit(X, y).tree_, whole.tree_)
+    assert parted
+
+
 class StopError(Exception):
     pass
 

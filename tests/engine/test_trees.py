@@ -218,6 +218,6 @@ def test_columns_counted_side_by_side_give_the_same_tree(monkeypatch, seed):
     assert not side_by_side
     monkeypatch.setattr("engine.tree.counting._LEAST_BUNDLE_COLUMNS", 1)
     monkeypatch.setattr("engine.tree.counting._CACHED_KEYS", 64)
-    monkeypatch.setattr("engine.tree.counting._MOST_NARROW_COUNTS", 4000)
+    monkeypatch.setattr("engine.tree.counting._MOST_COUNTS", 4000)
     assert C45().fit(X, y).to_text() == apart.to_text()
     assert max(len(call.result) for call in side_by_side) > 1
