@@ -1,5 +1,7 @@
 """The figures that head a model's page: each beside what it should be compared with."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.evaluation.metrics import Scores
@@ -38,13 +40,18 @@ def costs_text(analysis: Analysis) -> str:
     return f"a missed {quoted(dear)} costs {high:g}, {quoted(cheap)} {low:g}"
 
 
-def baseline_text(analysis: Analysis, scores: Scores) -> str:
-    """What giving every row the training rows' commonest, or cheapest, class would score."""
+def baseline(analysis: Analysis, scores: Scores) -> tuple[object, Scores]:
+    """(the training rows' commonest, or cheapest, class, what giving it to every row would score)"""
     measure, dataset = analysis.measure, analysis.dataset
     label = dataset.trained_classes[np.argmax(dataset.trained_counts * measure.prices(dataset.trained_classes))]
-    same = np.full(len(scores.actual), scores.classes.tolist().index(label))
-    value = measure.of(Scores(scores.classes, scores.actual, same, scores.probabilities))
-    return f"{'cheapest' if measure.costs else 'majority'} class {measure.show(value)}"
+    return label, replace(scores, predicted=np.full(len(scores.actual), scores.classes.tolist().index(label)))
+
+
+def baseline_text(analysis: Analysis, scores: Scores) -> str:
+    measure = analysis.measure
+    return (
+        f"{'cheapest' if measure.costs else 'majority'} class {measure.show(measure.of(baseline(analysis, scores)[1]))}"
+    )
 
 
 def _scored_index(scores: Scores, name: str | None) -> int | None:

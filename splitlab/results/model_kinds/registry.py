@@ -184,6 +184,12 @@ def setups_in_use(workspace: Workspace) -> dict[str, Setup]:
     return {kind.section: kind.setup(workspace) for kind in KINDS}
 
 
+def setup_in_use(workspace: Workspace) -> Setup:
+    """The table's model that Predict and the report speak of: the chosen one, or else the tree."""
+    setups, chosen = setups_in_use(workspace), dict(workspace.view.choices).get("model")
+    return setups[chosen if chosen in list(setups) else "tree"]
+
+
 def contenders(workspace: Workspace, dataset: Dataset, measure: Measure) -> list[Contender]:
     return [
         *(contender for kind in KINDS for contender in kind.contenders(workspace, dataset)),

@@ -77,22 +77,20 @@ def category_bars(profile: Profile, name: str) -> go.Figure:
     return figure(traces, _HEIGHT, named_axis(names, name), axis("rows"), barmode="stack")
 
 
-def class_points(profile: Profile, across: str, up: str, size: float = 6) -> list[Spec]:
-    rows = sample(len(profile.train), SCATTER_POINTS)
-    labels = profile.train.labels[rows]
+def class_points(profile: Profile, across: str, up: str, size: float = 6) -> Spec:
+    """In random order, so that no class paints over another."""
+    rows = np.random.default_rng(0).permutation(sample(len(profile.train), SCATTER_POINTS))
+    labels, names = profile.train.labels[rows].tolist(), list(map(plain, profile.dataset.classes))
     (x_column, x), (y_column, y) = profile.encoded(across), profile.encoded(up)
-    return [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": plain(label),
-            "hoverinfo": "x+y+name",
-            "x": on_scale(x_column, x[rows][labels == index]),
-            "y": on_scale(y_column, y[rows][labels == index]),
-            "marker": {"color": colour(index), "size": size, "opacity": 0.8},
-        }
-        for index, label in enumerate(profile.dataset.classes)
-    ]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "hoverinfo": "x+y+text",
+        "x": on_scale(x_column, x[rows]),
+        "y": on_scale(y_column, y[rows]),
+        "text": [names[label] for label in labels],
+        "marker": {"color": list(map(colour, labels)), "size": size, "opacity": 0.8},
+    }
 
 
 def scatter_matrix(profile: Profile, names: list[str]) -> go.Figure:
@@ -112,7 +110,7 @@ def scatter_matrix(profile: Profile, names: list[str]) -> go.Figure:
         }
         for left in range(place + 1):
             axes = {"xaxis": f"x{left + 1 if left else ''}", "yaxis": f"y{suffix}"}
-            traces += [trace | axes for trace in class_points(profile, names[left], names[place + 1], 4)]
+            traces.append(class_points(profile, names[left], names[place + 1], 4) | axes)
     return figure(traces, 500, layout.pop("xaxis"), layout.pop("yaxis"), **layout)
 
 

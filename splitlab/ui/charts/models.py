@@ -159,4 +159,4 @@ def regions(profile: Profile, found: Regions, across: str, up: str) -> go.Figure
         axis(name, range=places[[0, -1]].tolist(), showgrid=False, zeroline=False)
         for name, places in ((across, found.x), (up, found.y))
     )
-    return figure([heat, *class_points(profile, across, up)], 360, x, y)
+    return figure([heat, class_points(profile, across, up)], 360, x, y)

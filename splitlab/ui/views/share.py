@@ -38,5 +38,8 @@ def share_menu(analysis: Analysis) -> None:
                 help="The data and every setting. Open it on the Data page.",
             )
             widgets.download(
-                "Report", "report.html", lambda: to_report(analysis), help="One HTML file that opens offline."
+                "Report",
+                "report.html",
+                lambda: to_report(analysis),
+                help="One HTML file about the model that is chosen on Predict. It opens offline, and prints on A4.",
             )
