@@ -21,6 +21,8 @@ _START = re.compile(r"(?i)(?:\s++|[%#][^\n]*+)*+@(relation|attribute)(\s|['\"])"
 _QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
 # Commas and blanks both divide values. A comment is found as an empty token.
 _TOKEN = re.compile(rf"%.*|({_QUOTED}|[{{}}]|[^\0- ,%{{}}]+)")
+# Beyond Weka: where a declaration needs it, as {10%,20%} does, a % within a word starts no comment.
+_TOKEN_WITH_PERCENT = re.compile(rf"%.*|({_QUOTED}|[{{}}]|[^\0- ,{{}}]+)")
 _BETWEEN_COMMAS = re.compile(rf"(?:^|,)\s*+({_QUOTED}|[^,]*)")
 _DECLARATION = re.compile(r"(?im)^[ \t]*@(attribute|inputs?|outputs?|end|data)\b")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
@@ -38,6 +40,7 @@ class _Attribute:
     name: str
     kind: str
     listed: list[str] = field(default_factory=list)
+    has_percent: bool = False
 
     @property
     def is_number(self) -> bool:
@@ -84,8 +87,8 @@ def _invalid(line: int, cause: str) -> Problem:
     return Problem(f"The ARFF or KEEL file is not valid on line {line}: {cause}")
 
 
-def _tokens(text: str) -> list[str]:
-    return list(filter(None, _TOKEN.findall(text)))
+def _tokens(text: str, with_percent: bool) -> list[str]:
+    return list(filter(None, (_TOKEN_WITH_PERCENT if with_percent else _TOKEN).findall(text)))
 
 
 def _unquoted(token: str) -> str:
@@ -108,7 +111,7 @@ def _read_header(text: str, limits: Limits) -> tuple[list[_Attribute], dict[str,
         elif word != "attribute":
             roles[word.removesuffix("s")] = [_unquoted(name.strip()) for name in _BETWEEN_COMMAS.findall(body)]
         elif not in_bag:
-            attribute = _attribute(body)
+            attribute = _attribute(body, with_percent=False) or _attribute(body, with_percent=True)
             if attribute is None:
                 cause = "an attribute needs a name, and then numeric, string, date or {its values}. Mend that line."
                 raise _invalid(text.count("\n", 0, found.end()) + 1, cause)
@@ -121,15 +124,16 @@ def _read_header(text: str, limits: Limits) -> tuple[list[_Attribute], dict[str,
     return attributes, roles, found.end()
 
 
-def _attribute(declaration: str) -> _Attribute | None:
-    tokens = _tokens(declaration)
+def _attribute(declaration: str, *, with_percent: bool) -> _Attribute | None:
+    tokens = _tokens(declaration, with_percent)
     # The type is the first word that can be one, since names with blanks are not always quoted.
     for at, token in enumerate(tokens[1:], 1):
         name, kind = " ".join(map(_unquoted, tokens[:at])), re.split(r"[\[(]", _unquoted(token))[0].lower()
         if token == "{" and "}" in tokens[at:]:
             inside = declaration.partition("{")[2].rpartition("}")[0]
             with_blanks = [value.strip() for value in _BETWEEN_COMMAS.findall(inside)]
-            return _Attribute(name, "nominal", list(map(_unquoted, tokens[at + 1 : tokens.index("}")] + with_blanks)))
+            values = tokens[at + 1 : tokens.index("}")] + with_blanks
+            return _Attribute(name, "nominal", list(map(_unquoted, values)), with_percent)
         if kind in _KINDS and tokens[at + 1 : at + 2] != ["{"] and (tokens[at + 1 :] or [""])[0].lower() not in _KINDS:
             pattern = " ".join(map(_unquoted, tokens[at + 1 :]))
             return _Attribute(name, kind, [pattern] if kind == "date" and pattern else [])
@@ -141,12 +145,13 @@ def _attribute(declaration: str) -> _Attribute | None:
 def _rows(text: str, start: int, attributes: list[_Attribute]) -> Iterator[tuple[int, Values, float]]:
     """(line, values, weight)"""
     width, zeros = len(attributes), [attribute.zero for attribute in attributes]
+    with_percent = any(attribute.has_percent for attribute in attributes)
     line, position = text.count("\n", 0, start) + 1, start
     for found in re.compile(r"[^\n]+").finditer(text, start):
         line, position = line + text.count("\n", position, found.start()), found.start()
         row, weight = found[0], 1.0
         plain = row.isascii() and not re.search(r"""[%{}'"\x1a]""", row)
-        tokens = row.replace(",", " ").split() if plain else _tokens(row)
+        tokens = row.replace(",", " ").split() if plain else _tokens(row, with_percent)
         if not tokens:
             continue
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
@@ -231,6 +236,8 @@ def _dates(attribute: _Attribute, column: pa.ChunkedArray, lines: Array, notes: 
     if form is None:
         notes.append(Note(f"Column {name} is read without its date format {quoted(pattern)}.", attribute.name))
         return column
+    if form == "%Y":
+        return column  # A year is plainer as a number.
     texts = column.to_pandas()
     dates = parse_declared(texts, form)
     if (unfit := (dates.isna() & texts.notna()).to_numpy()).any():

@@ -39,8 +39,9 @@ def strptime_format(pattern: str) -> str | None:
 def parse_declared(texts: pd.Series, form: str) -> pd.Series:
     """NaT where a text does not fit. Zones become UTC."""
     dates = pd.Series(pd.NaT, texts.index, "M8[us]")
-    # Java takes a full year for yy, an offset for a zone's name, and any text after the date.
-    for each in dict.fromkeys([form, form.replace("%y", "%Y"), form.replace("%Z", "%z")]):
+    # Java takes a full year for yy, a zone's offset or its name, and any text after the date.
+    others = (form.replace(*swap) for swap in (("%y", "%Y"), ("%Z", "%z"), ("%z", "%Z")))
+    for each in dict.fromkeys([form, *others]):
         dates = _fill(dates, texts, each, exact=True)
     return _fill(dates, texts, form, exact=False) if "%y" not in form else dates
 

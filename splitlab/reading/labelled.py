@@ -80,7 +80,7 @@ def _read_columns(read: Callable[..., Any], about: Any, longest_text: int, budge
     limits.check_shape(about.number_rows or 0, width)
     texts = [name for name, kind in about.readstat_variable_types.items() if kind == "string"]
     row_bytes = sum(max(about.variable_storage_width[name], longest_text) for name in texts)
-    step = 1 + min(limits.text_bytes // max(row_bytes, 1), limits.cells // (4 * max(width, 1)))
+    step = 1 + min(limits.text_bytes // max(2 * row_bytes, 1), limits.cells // (4 * max(width, 1)))
     parts: list[pa.Table] = []
     rows = 0
     while rows == step * len(parts) and rows != about.number_rows:

@@ -188,6 +188,11 @@ def test_arff_text():
     assert found == {"a b": ["it's {1}", "O'Neil"], "date": ["x, y", "5%"]}
 
 
+def test_arff_with_percent_signs_out_of_quotes():
+    header = "@relation r\n@attribute fat% real % of all\n@attribute share {low,10%,20%}\n@data\n"
+    assert values(header + "1,10%\n2,20% % most\n") == {"fat%": [1, 2], "share": ["10%", "20%"]}
+
+
 @pytest.mark.parametrize(
     ("pattern", "text", "moment"),
     [
@@ -195,6 +200,7 @@ def test_arff_text():
         ("MM/dd/yy", "01/02/2024", "2024-01-02"),
         ("yyyyMMdd", "20240201", "2024-02-01"),
         ("yyyy-mm-dd", "2024-02-01", "2024-02-01"),
+        ("yyyy-MM-dd HH:mm Z", "2024-02-01 10:00 UTC", "2024-02-01 10:00"),
         ("yyyy-MM", "9999-02", "9999-02-01"),
         ("d MMM yyyy h:mm a", "1 Feb 2024 3:05 PM", "2024-02-01 15:05"),
         ("yyyy-MM-dd'T'HH:mm:ss.SSSZ", "2024-02-01T10:00:00.250+0100", "2024-02-01 09:00:00.25"),
