@@ -37,7 +37,7 @@ class Limits:
             size = f"{subject} {'unpacks to' if what == 'unpacked_bytes' else 'has'} more than {limit // MB:,} MB"
         else:
             size = f"{subject} has more than {limit:,} {what}"
-        if self is HOSTED:
+        if self == HOSTED:
             raise Problem(f"{size}, the limit of this shared host. Use less, or run Splitlab on your own computer.")
         raise Problem(f"{size}, which is Splitlab's limit. Use a part of it.")
 

@@ -13,7 +13,7 @@ from engine.arrays import Array
 from engine.cells import MISSING_WORDS
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted, quoted
-from splitlab.reading.cells import Cells, Note
+from splitlab.reading.cells import Cells, Note, ReadOptions
 from splitlab.reading.java_dates import parse_declared, strptime_format
 from splitlab.reading.typed_columns import TextBudget, cells_of
 
@@ -56,7 +56,7 @@ def is_arff(head: str) -> bool:
     return bool(_START.match(head))
 
 
-def read_arff(text: str, limits: Limits, expected: Collection[str]) -> Cells:
+def read_arff(text: str, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
     attributes, roles, start = _read_header(text, limits)
     columns, lines, weights = _read_columns(_rows(text, start, attributes), attributes, limits, strict=not roles)
     notes: list[Note] = []

@@ -15,7 +15,8 @@ from splitlab.problems import Problem, listed, quoted
 from splitlab.reading.arff import is_arff, read_arff
 from splitlab.reading.bitmaps import is_bitmap, read_bitmaps
 from splitlab.reading.cells import Cells, Note, ReadOptions
-from splitlab.reading.delimited import find_encoding, open_text, read_delimited
+from splitlab.reading.delimited import open_text, read_delimited
+from splitlab.reading.encodings import find_encoding
 from splitlab.reading.json_records import is_json, read_json
 from splitlab.reading.labelled import is_spss, is_stata, read_labelled
 from splitlab.reading.libsvm import is_libsvm, read_libsvm
@@ -69,7 +70,7 @@ def _read_text(data: bytes, options: ReadOptions, limits: Limits, expected: Coll
     said_delimited = options.separator is not None or options.header_row is not None
     if is_arff(head):
         reader = read_arff
-    elif not said_delimited and is_json(head):
+    elif options.separator is None and is_json(head):
         reader = read_json
     elif not said_delimited and is_libsvm(head):
         reader = read_libsvm
@@ -78,7 +79,7 @@ def _read_text(data: bytes, options: ReadOptions, limits: Limits, expected: Coll
             refuse_other_text(head)
         return read_delimited(data, options, limits, expected)
     encoding = options.encoding or find_encoding(data)
-    cells = reader(open_text(data, encoding).read().removeprefix("\ufeff"), limits, expected)
+    cells = reader(open_text(data, encoding).read().removeprefix("\ufeff"), options, limits, expected)
     cells.detected = ReadOptions(encoding, header_row=cells.detected.header_row, decimal=".")
     return cells
 

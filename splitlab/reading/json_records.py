@@ -33,7 +33,7 @@ def is_model(data: bytes) -> bool:
     return data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and bool(re.search(_MODEL_MARK.encode(), data))
 
 
-def read_json(text: str, limits: Limits, expected: Collection[str]) -> Cells:
+def read_json(text: str, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
     if re.search(_MODEL_MARK, text) and not text.lstrip().startswith("["):
         raise Problem(MODEL)
     # Parsed, a list or a record takes the memory of several cells.
@@ -41,8 +41,8 @@ def read_json(text: str, limits: Limits, expected: Collection[str]) -> Cells:
     try:
         documents = list(_documents(text))
         if len(documents) > 1:
-            return _of_list(documents, limits, expected)
-        return _of_document(documents[0], limits, expected)
+            return _of_list(documents, options, limits, expected)
+        return _of_document(documents[0], options, limits, expected)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, at character {error.colno}"
         raise Problem(f"The JSON is broken or cut short on {place}. Mend it, or download it again.") from None
@@ -61,9 +61,9 @@ def _all(values: Collection[Any], kind: type) -> bool:
     return bool(values) and all(isinstance(value, kind) for value in values)
 
 
-def _of_document(document: Any, limits: Limits, expected: Collection[str]) -> Cells:
+def _of_document(document: Any, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
     if isinstance(document, list):
-        return _of_list(document, limits, expected)
+        return _of_list(document, options, limits, expected)
     if "nbformat" in document:
         raise Problem("The file is a Jupyter notebook, not a table. Choose the file that it reads.")
     values = list(document.values())
@@ -105,7 +105,7 @@ def _lists_of_records(document: dict[str, Any], depth: int = 3) -> Iterator[tupl
             yield from _lists_of_records(value, depth - 1)
 
 
-def _of_list(items: list[Any], limits: Limits, expected: Collection[str]) -> Cells:
+def _of_list(items: list[Any], options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
     items = [item for item in items if item is not None]
     if _all(items, dict):
         return _of_records(items, limits)
@@ -113,7 +113,7 @@ def _of_list(items: list[Any], limits: Limits, expected: Collection[str]) -> Cel
         raise Problem(_NO_TABLE)
     limits.check_shape(len(items) - 1, max(map(len, items)))
     rows = [(line, [_text(cell) or "" for cell in row]) for line, row in enumerate(items, 1)]
-    layout = find_layout([row for row in rows if not is_blank(row[1])][:SAMPLE_ROWS], None, expected)
+    layout = find_layout([row for row in rows if not is_blank(row[1])][:SAMPLE_ROWS], options.header_row, expected)
     return collect_columns(rows, layout, ReadOptions(header_row=layout.header_row), limits)
 
 

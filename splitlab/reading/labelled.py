@@ -12,11 +12,13 @@ import pyarrow as pa
 from engine.cells import as_text, plain_name
 from splitlab.limits import Limits
 from splitlab.problems import Problem, listed, quoted
+from splitlab.reading.apart import read_apart
 from splitlab.reading.cells import Cells, Note, ReadOptions
 from splitlab.reading.typed_columns import TextBudget, as_column, cells_of, text_size
 
 # Before Stata 13: the release, the order of bytes, and a 1.
 _STATA = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0")
+_BROKEN = "The {} file is broken or cut short. Save or download it again."
 _LONG_TEXT = re.compile(rb"GSO.{8,12}?[\x81\x82]", re.DOTALL)
 
 
@@ -29,6 +31,14 @@ def is_stata(data: bytes) -> bool:
 
 
 def read_labelled(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
+    # pyreadstat crashes on some damaged SPSS files.
+    cells = read_apart(_read, data, options, limits) if is_spss(data) else _read(data, options, limits)
+    if cells is None:
+        raise Problem(_BROKEN.format("SPSS"))
+    return cells
+
+
+def _read(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
     import pyreadstat  # 12 MB that few visitors need.
 
     program = "SPSS" if is_spss(data) else "Stata"
@@ -54,7 +64,7 @@ def read_labelled(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
             raise Problem(
                 f"The text of the {program} file is not in the encoding it was read in. Choose one."
             ) from None
-        raise Problem(f"The {program} file is broken or cut short. Save or download it again.") from None
+        raise Problem(_BROKEN.format(program)) from None
     cells = cells_of([name or "" for name in about.column_names], columns, [])
     cells.detected = ReadOptions(options.encoding, decimal=".")
     for j, name in enumerate(cells.names):

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from splitlab.limits import Limits
 from splitlab.problems import Problem, quoted
-from splitlab.reading.cells import Cells
+from splitlab.reading.cells import Cells, ReadOptions
 from splitlab.reading.typed_columns import cells_of
 
 _NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|(?i:nan|inf))"
@@ -29,7 +29,7 @@ def is_libsvm(head: str) -> bool:
     return mostly and not only_scores and not all(map(_TIME.fullmatch, pairs))
 
 
-def read_libsvm(text: str, limits: Limits, expected: Collection[str]) -> Cells:
+def read_libsvm(text: str, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
     """A file need not mention a model's last features, which are then 0 like any other."""
     labels, queries, counts, pairs = [], [], [], array("d")
     for line, found in enumerate(re.finditer(r"([^#\n]*).*\n?", text), 1):

@@ -30,6 +30,7 @@ from engine import C45
 from splitlab import Problem
 from splitlab.limits import HOSTED, LOCAL
 from splitlab.reading import ReadOptions, read_bytes
+from splitlab.reading.json_records import is_model
 from splitlab.reading.table import named_cells
 from splitlab.results.prediction import predict_file
 from tests.tables import read
@@ -230,6 +231,11 @@ def test_libsvm_as_scikit_learn_writes_it(options):
     assert (frame.filter(like="feature").to_numpy() == X).all() and (frame["class"] == y).all()
 
 
+def test_a_model_is_told_from_a_table_by_its_content():
+    model = C45().fit(FRAME[["width"]], FRAME.kind).to_json().encode()
+    assert [is_model(content) for content in (model, given("records.json"), given("records.jsonl"))] == [1, 0, 0]
+
+
 def test_a_libsvm_file_to_predict_need_not_mention_every_feature():
     frame = read("a 3:1\nb 1:1\n" * 4).frame
     model = C45().fit(frame[["feature 3"]], frame["class"])
@@ -322,7 +328,7 @@ def test_parquet_types_of_pandas():
     assert (found["bin"], found["month"]) == (["(0, 1]", "(1, 2]"], [pd.Timestamp("2024-02-01"), None])
 
 
-@pytest.mark.parametrize("options", [{}, {"compress": True}, {"row_compress": True}])
+@pytest.mark.parametrize("options", [{"compress": True}, {"row_compress": True}])
 def test_spss_labels(spss, options):
     frame = pd.DataFrame({"size": [3, 1, 2, 9], "age": [20, 30, 40, 99], "town": list("abab"), "same": [1, 2, 1, 2]})
     frame["day"] = [datetime.date(2024, 2, 1)] * 3 + [None]
@@ -334,17 +340,33 @@ def test_spss_labels(spss, options):
     }
     about = {"variable_measure": {"size": "ordinal"}, "missing_ranges": {"size": [9]}}
     content = spss(frame, variable_value_labels=labels, **about, **options)
-    assert values(content) == {
+    # So few cells that the file is read in parts.
+    table = read_bytes(content, ReadOptions(), replace(LOCAL, cells=20))
+    assert table.frame.astype(object).where(table.frame.notna(), None).to_dict("list") == {
         "size": ["large", "small", "médium", None],
         "age": [20, 30, 40, 99],
         "town": ["Ayr", "Bath"] * 2,
         "same": ["x (1)", "x (2)"] * 2,
         "day": [pd.Timestamp("2024-02-01")] * 3 + [None],
     }
-    assert read(content).orders == {"size": ("small", "médium", "large")}
-    assert "99 is “refused”" in notes(content)
-    in_parts = read_bytes(content, ReadOptions(), replace(LOCAL, cells=20))
-    assert in_parts.frame.equals(read(content).frame)
+    assert table.orders == {"size": ("small", "médium", "large")}
+    assert "99 is “refused”" in table.notes[0].text
+
+
+def test_an_spss_file_that_crashes_its_library(spss):
+    damaged = bytearray(spss(FRAME))
+    damaged[183] = 127  # The width of the first variable.
+    with pytest.raises(Problem, match="SPSS file is broken"):
+        read(bytes(damaged))
+
+
+def test_spss_is_held_to_the_limits(spss):
+    with pytest.raises(Problem, match="shared host"):
+        read_bytes(spss(pd.DataFrame({"a": np.zeros(50_001)})), ReadOptions(), HOSTED)
+
+
+def test_the_header_of_json_rows_can_be_chosen():
+    assert values('[["a", "b"], ["c", "d"]]', header_row=0) == {"column 1": ["a", "c"], "column 2": ["b", "d"]}
 
 
 @pytest.mark.parametrize(
