@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
+from engine import C45
 from engine.evaluation.splits import sample
 from engine.inputs import kind_of
 from splitlab.datasets.preparation import Prepared, identifier_reason
@@ -24,6 +26,8 @@ from splitlab.state.workspace import DataSettings, Guesses
 _JUDGED_ROWS = 20_000
 _CANDIDATES = 4
 _FEW = 10
+_TRIED_ROWS, _TRIED_COLUMNS = 1500, 60
+_PREDICTABLE = 3.0
 _DETECTED = ("encoding", "separator", "header_row", "decimal", "sheet")
 _LAST, _FIRST, _AFTER_IDENTIFIER, _BEFORE_IDENTIFIER = 3.0, 1.5, 1.75, 1.0
 _QUANTITY, _NO_CLASS = -3.0, -12.0
@@ -73,6 +77,19 @@ def _merit(name: str, column: pd.Series, limits: Limits, named: float) -> float:
     return named - blanks + (1.8 if distinct == 2 else 1.2 if distinct <= 5 else 0.7 if distinct <= _FEW else -0.8)
 
 
+def _predictability(frame: pd.DataFrame, name: str) -> float:
+    """The part of the commonest class's mistakes that a quick tree avoids, on rows that it has not seen."""
+    rows = frame.iloc[sample(len(frame), _TRIED_ROWS)] if len(frame) > _TRIED_ROWS else frame
+    rows = rows[rows[name].notna()]
+    inputs = [other for other in rows if other != name and not identifier_reason(rows[other])][:_TRIED_COLUMNS]
+    labels, held = pd.factorize(rows[name])[0], np.arange(len(rows)) % 3 == 0
+    if len(rows) < 60 or not inputs or np.ptp(labels[held]) == 0:
+        return 0
+    tree = C45().fit(rows[inputs][~held], labels[~held])
+    baseline = np.bincount(labels[held]).max() / held.sum()
+    return max(float(tree.score(rows[inputs][held], labels[held]) - baseline) / (1 - baseline), 0)
+
+
 def likely_targets(
     frame: pd.DataFrame, limits: Limits = LOCAL, declared: str | None = None, ignored: Collection[str] = ()
 ) -> list[str]:
@@ -108,6 +125,15 @@ def likely_targets(
         return kind_of(frame[name]) == "number" or frame[name].nunique() <= limits.classes
 
     ranked = sorted(names, key=lambda name: (name == declared, score(name)))[::-1]  # Of equals, the later one.
+    rivals = [name for name in ranked[:2] if name in places and name != declared and class_points(name) <= 0]
+    if len(rivals) == 2 and (gap := score(rivals[0]) - score(rivals[1])) < _PREDICTABLE:
+        # Only their places set them apart. A table is made so that its class follows from the other columns.
+        if all(columns[name].nunique() <= 30 for name in rivals):
+            usual, other = (
+                _predictability(some[[n for n in names if n not in ignored or n in rivals]], name) for name in rivals
+            )
+            if _PREDICTABLE * (other - usual) > gap:
+                ranked[:2] = ranked[1::-1]
     best = list(islice(filter(is_usable, ranked), _CANDIDATES))
     return best[:1] + [name for name in best[1:] if score(name) > 0]
 

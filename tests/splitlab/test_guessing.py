@@ -126,3 +126,10 @@ def test_only_identifier_names_with_different_whole_numbers_are_ignored():
     names = ["ID", "Serial No.", "EmployeeNumber", "id_cliente", "Номер", "고객번호", "用户ID", "Sample code number"]
     assert all(map(says_identifier, names))
     assert not any(map(says_identifier, ["paid", "number of visits", "num_words", "price index", "humidity"]))
+
+
+def test_without_names_the_column_that_follows_from_the_others_wins():
+    frame = made_up("c1:t2 c2:t9 c3:t4? c4:t7")
+    assert likely_targets(frame)[:2] == ["c4", "c1"]
+    frame["c1"] = np.where(frame["c2"] < "t4", "e", "p")
+    assert likely_targets(frame)[:2] == ["c1", "c4"]
