@@ -79,9 +79,11 @@ def _of_document(document: Any, options: ReadOptions, limits: Limits, expected: 
             limits.check_shape(len(values[0]), len(values))
             return _of_columns(list(document.items()))
     if found := sorted(_lists_of_records(document), key=lambda item: -len(item[1])):
-        cells = _of_records(found[0][1], limits)
-        if len(found) > 1:
-            cells.notes.append(Note(f"Read {quoted(found[0][0])}, the longest of {len(found)} lists of records."))
+        name, records = found[0]
+        if isinstance(rows, list) and _all(rows, list):
+            raise Problem(_NO_TABLE)  # The records only describe these rows.
+        cells = _of_records(records, limits)
+        cells.notes.append(Note(f"Read the records under {quoted(name)}, and nothing else in the file."))
         return cells
     if _all(values, dict) and len(values) > 1 and values[0]:
         alike = all(value.keys() == values[0].keys() for value in values)

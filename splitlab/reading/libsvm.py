@@ -58,6 +58,8 @@ def read_libsvm(text: str, options: ReadOptions, limits: Limits, expected: Colle
     columns |= {"qid": pa.array(queries, pa.string())} if any(queries) else {}
     columns |= {f"feature {j}": pa.array(column) for j, column in enumerate(table, first)}
     cells = cells_of(list(columns), list(columns.values()), [])
+    if any("," in label for label in labels if label):
+        cells.verbatim = {"class"}  # 1,2 is two labels, and no number.
     cells.declared_target = "class" if "class" in columns else None
     cells.declared_ignored = {"qid"} & set(columns)
     return cells

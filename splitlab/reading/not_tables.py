@@ -20,7 +20,7 @@ _UCI_HEADING = re.compile(
     r"(?im)^[ \t]*(?:\d+\.[ \t]*)?(title|sources?|past usage|relevant information|number of instances"
     r"|number of attributes|attribute information|missing attribute values|class distribution)\b[^,;\n]{0,30}(?::|$)"
 )
-_C45_ATTRIBUTE = re.compile(r"[^:,;\t]+:\s*(?:(?:continuous|ignore|label|discrete \d+)\s*\.?|[^:,]+,[^:]+\.)")
+_C45_ATTRIBUTE = re.compile(r"[^:,;\t]+:\s*(?:(?:continuous|symbolic|ignore|label|discrete \d+)\s*\.?|[^:,]+,[^:]+\.)")
 
 
 def refuse_other_archives(names: Collection[str]) -> None:

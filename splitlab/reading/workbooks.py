@@ -74,7 +74,10 @@ def _choose_sheet(
         if sheet.height > 1 and sheet.width >= least_width:
             return sheet
     if chosen is None:
-        raise Problem("The workbook holds no table. A sheet needs a row for each example, and two or more columns.")
+        raise Problem(
+            "The workbook holds no table. A sheet needs a row for each example, and two or more columns. If each row"
+            " is all in one cell, divide it with Text to Columns."
+        )
     raise Problem("The sheet holds no table. Choose a sheet with a row for each example.")
 
 

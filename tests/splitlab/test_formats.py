@@ -221,6 +221,7 @@ def test_libsvm():
         "feature 3": [1, 0, 1, 0],
     }
     assert cells(given("libsvm.txt")).declared_target == "class"
+    assert values("1,2 1:1\n3 2:1\n")["class"] == ["1,2", "3"]
 
 
 @pytest.mark.parametrize("options", [{}, {"zero_based": False, "comment": "a: b"}, {"query_id": range(30)}])
@@ -376,6 +377,8 @@ def test_the_header_of_json_rows_can_be_chosen():
         ("1. Title: Plants\n\n2. Sources:\n  (a) A walk, in May\n\n5. Number of Instances: 4 in all\n", ".names"),
         ('{"name": "x", "scripts": {"a": "b"}}', "JSON, but not a table"),
         ('{"outlook": {"sunny": "no", "rain": {"windy": {"yes": "no"}}}}', "JSON, but not a table"),
+        ("ok,bad.\ntime: continuous.\nflag: symbolic.\nport: symbolic.\n", "describes a table"),
+        ('{"meta": {"columns": [{"id": 1}, {"id": 2}]}, "data": [[1, "x"]]}', "JSON, but not a table"),
         ("[1, 2, 3]", "JSON, but not a table"),
         ("[" * 50_000, "JSON, but not a table"),
         ('{"cells": [{"a": 1}], "nbformat": 4}', "notebook"),
