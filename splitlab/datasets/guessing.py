@@ -126,14 +126,12 @@ def likely_targets(
 
     ranked = sorted(names, key=lambda name: (name == declared, score(name)))[::-1]  # Of equals, the later one.
     rivals = [name for name in ranked[:2] if name in places and name != declared and class_points(name) <= 0]
+    rivals = [name for name in rivals if columns[name].nunique() <= 30]
     if len(rivals) == 2 and (gap := score(rivals[0]) - score(rivals[1])) < _PREDICTABLE:
         # Only their places set them apart. A table is made so that its class follows from the other columns.
-        if all(columns[name].nunique() <= 30 for name in rivals):
-            usual, other = (
-                _predictability(some[[n for n in names if n not in ignored or n in rivals]], name) for name in rivals
-            )
-            if _PREDICTABLE * (other - usual) > gap:
-                ranked[:2] = ranked[1::-1]
+        kept = some[[name for name in names if name not in ignored or name in rivals]]
+        if _PREDICTABLE * (_predictability(kept, rivals[1]) - _predictability(kept, rivals[0])) > gap:
+            ranked[:2] = rivals[::-1]
     best = list(islice(filter(is_usable, ranked), _CANDIDATES))
     return best[:1] + [name for name in best[1:] if score(name) > 0]
 
