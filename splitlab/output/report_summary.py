@@ -25,7 +25,7 @@ def question(analysis: Analysis) -> str:
         return f"What is a row's {quoted(dataset.target)}? It is one of {listed(map(quoted, names))}."
     share = dataset.trained_counts[names.index(analysis.interest)] / dataset.trained_counts.sum()
     return (
-        f"Which rows have {quoted(analysis.interest)} as their {dataset.target}? That is true of {percent(share)} of the"
+        f"Which rows have {quoted(analysis.interest)} as their {dataset.target}? It is {percent(share)} of the"
         f" {len(dataset.train):,} rows that the model learnt from."
     )
 
