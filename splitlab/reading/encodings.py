@@ -24,17 +24,31 @@ CODE_PAGES = {
 }
 # Among all the encodings that chardet knows, short Western files are often taken for something else.
 _LIKELY = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *CODE_PAGES)
+_WORD = re.compile(rb"(?<![0-9@-\xff])[0-9@-\x7f]*+[\x80-\xff][0-9@-\xff]*")
 _ENOUGH_ASCII = 200_000
 
 
 def find_encoding(data: bytes) -> str:
-    # One accent anywhere can decide, so chardet sees the whole of any file that has one.
-    enough = _ENOUGH_ASCII if data.isascii() else len(data) + 1
-    found = chardet.detect(data, max_bytes=enough, include_encodings=_LIKELY, compat_names=False)
+    sample = _telling_part(data)
+    enough = _ENOUGH_ASCII if sample.isascii() else len(sample) + 1
+    found = chardet.detect(sample, max_bytes=enough, include_encodings=_LIKELY, compat_names=False)
     if found["encoding"] is None:
         kind = f" ({found['mime_type']})" if found["mime_type"] else ""
         raise Problem(f"The file is not text{kind}, whatever its name says. Save the table as CSV or Excel.")
     return found["encoding"].lower()
+
+
+def _telling_part(data: bytes) -> bytes:
+    """In a code page, the words beyond ASCII, which a table's English words and figures would outvote. Else all."""
+    if (
+        data.isascii()
+        or re.search(rb"[\0-\x08]", data[:65536])
+        or len(data.decode(errors="ignore").encode()) == len(data)
+    ):
+        return data
+    words = b" ".join(dict.fromkeys(_WORD.findall(data))) + b" "
+    # A lone £ or ò says too little without the text around it.
+    return words if sum(byte > 127 for byte in set(words)) > 2 else data
 
 
 def as_utf8(data: bytes, encoding: str) -> bytes:

@@ -19,6 +19,8 @@ Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 SAMPLE_ROWS = 200
 _COMMENT_MARKS = ("#", "%", "//", "|")
+_NO_ROW = ("|", "```")
+"""How a comment of C4.5's starts, and the fence around a table that was pasted from Markdown."""
 _MOST_TITLE_ROWS = 30
 _CHUNK_CELLS = 200_000
 
@@ -216,7 +218,7 @@ def collect_columns(rows: Iterable[Row], layout: Layout, detected: ReadOptions, 
 
     def filled() -> Iterator[Row]:
         for line, cells in rows:
-            if line >= layout.first_line and (is_blank(cells) or (len(cells) < width and cells[0].startswith("|"))):
+            if line >= layout.first_line and (is_blank(cells) or (len(cells) < width and cells[0].startswith(_NO_ROW))):
                 empty.append(line)
             elif line >= layout.first_line:
                 yield line, cells

@@ -74,6 +74,15 @@ def test_encodings(encoding, text):
     assert not read(text).notes
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("cp1251", "класс"), ("gbk", "类别"), ("cp949", "성별 나이"), ("cp1250", "příjmení věk"), ("cp1252", "£ spent")],
+)
+def test_one_foreign_name_in_an_english_table(encoding, name):
+    text = f"length,width,{name}\n" + "5.1,3.5,the first kind\n6.2,2.9,another of them\n" * 100
+    assert read(text.encode(encoding)).frame.columns[-1] == name
+
+
 def test_a_chosen_encoding_that_fails_is_named():
     with pytest.raises(Problem, match=r"encoding cp1252: line \d.*cp932 \(Japanese\)"):
         file("cp932.csv", encoding="cp1252")
@@ -242,6 +251,7 @@ AROUND = {
     "a header on every row": HEADER + ROWS.replace("\n", "\n" + HEADER, 3),
     "joined files": "\ufeff" + HEADER + ROWS.replace("a,4", "\ufeff" + HEADER + "a,4"),
     "parts with titles": "North,,,\n" + HEADER + ROWS.replace("a,4", "\nSouth,,,\n" + HEADER + "a,4"),
+    "a Markdown fence": "```csv\n" + HEADER + ROWS + "```\n",
     "a total": HEADER + ROWS + "Total,15,10.0,\n",
     "a total first": HEADER + "TOTAL:,15,,\n" + ROWS,
     "a total without a name": HEADER + ROWS + ",15,10,\n",
@@ -253,7 +263,7 @@ AROUND = {
 @pytest.mark.parametrize("form", AROUND)
 @pytest.mark.parametrize("as_sheet", [False, True])
 def test_what_stands_around_the_rows(form, as_sheet):
-    content = AROUND[form]
+    content = AROUND[form].removesuffix("```\n") if as_sheet else AROUND[form]
     if as_sheet:
         rows = pd.DataFrame([line.split(",") for line in content.lstrip("\ufeff").splitlines()])
         rows.to_excel(buffer := io.BytesIO(), index=False, header=False)
