@@ -96,12 +96,13 @@ def pruning_curve(
     *,
     measure: Measure = ACCURACY,
     groups: Array | None = None,
+    times: Array | None = None,
     tried: int | None = None,
     progress: Progress | None = None,
 ) -> list[PruningPoint]:
     """C4.5's size and score as pruning tightens."""
     variants = [{"prune": confidence is not None, "confidence": confidence or 0.25} for confidence in confidences]
-    curve = FoldTrees.of(model, Folds.of(X, y, folds, 0, groups, tried), variants, progress).curve(measure)
+    curve = FoldTrees.of(model, Folds.of(X, y, folds, 0, groups, tried, times), variants, progress).curve(measure)
     growth = model.grow(X, y)
     pruned = (model.clone(**options).finish(growth) for options in variants)
     return [

@@ -1,4 +1,4 @@
-"""Seeded, stratified ways to divide rows. `groups`, where given, names rows that must stay together."""
+"""Ways to divide rows: seeded and stratified, or by time. `groups`, where given, names rows that must stay together."""
 
 import numpy as np
 
@@ -38,6 +38,29 @@ def hold_out(labels: Array, test_share: float, seed: int = 0, groups: Array | No
     is_test = np.empty(len(order), bool)
     is_test[order] = (through - sizes / 2 < wanted[classes]) & ~last_of_class
     return is_test[member]
+
+
+def _cuts_in_time(times: Array, shares: Array) -> Array:
+    """For each rising share of the rows, the first time after it. Equal times stay together, and no part is empty."""
+    distinct, counts = np.unique(times, return_counts=True)
+    middles = counts.cumsum() - counts / 2
+    steps = np.arange(1, len(shares) + 1)
+    spare = np.maximum.accumulate(middles.searchsorted(shares * len(times)) - steps)
+    return distinct[spare.clip(0, len(distinct) - 1 - len(shares)) + steps]
+
+
+def later_rows(times: Array, test_share: float) -> Array:
+    """Mark about the latest `test_share` of the rows."""
+    if times.min() == times.max():
+        return np.zeros(len(times), bool)
+    return times >= _cuts_in_time(times, np.array([1 - test_share]))[0]
+
+
+def forward_folds(times: Array, folds: int) -> Array:
+    """Each row's period, counted back from the latest. The earliest is number `folds`, and is only trained on."""
+    if not 1 <= folds < (n_times := len(np.unique(times))):
+        raise ValueError(f"folds must be fewer than the different times ({n_times:,}), not {folds}.")
+    return folds - _cuts_in_time(times, np.arange(1, folds + 1) / (folds + 1)).searchsorted(times, "right")
 
 
 def sample(n_rows: int, at_most: int) -> Array:

@@ -12,7 +12,7 @@ from engine.arrays import Array, Progress
 from engine.estimator import Classifier, check_number
 from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import Scores, evaluate
-from engine.evaluation.splits import stratified_folds
+from engine.evaluation.splits import forward_folds, stratified_folds
 from engine.inputs import as_column, as_inputs, encode_labels, take_rows
 from engine.weights import by_name, class_weights
 
@@ -43,26 +43,36 @@ class Folds:
     classes: Array
     fold: Array
     n_tried: int
+    is_forward: bool = False
+    """Whether folds are periods, counted back from the latest, each of which trains on those before it."""
 
     @classmethod
     def of(
-        cls, X: Any, y: Any, folds: int, seed: int = 0, groups: Array | None = None, tried: int | None = None
+        cls,
+        X: Any,
+        y: Any,
+        folds: int,
+        seed: int = 0,
+        groups: Array | None = None,
+        tried: int | None = None,
+        times: Any = None,
     ) -> "Folds":
-        check_number("folds", folds, 2, whole=True)
+        check_number("folds", folds, 2 if times is None else 1, whole=True)
         classes, labels = encode_labels(y)
         if (n_rows := as_inputs(X).n_rows) != len(labels):
             raise ValueError(f"X has {n_rows:,} rows, but y has {len(labels):,}.")
-        return cls(
-            X,
-            np.asarray(as_column(y)),
-            classes,
-            stratified_folds(labels, folds, seed, groups),
-            min(tried or folds, folds),
-        )
+        if times is None:
+            fold = stratified_folds(labels, folds, seed, groups)
+        elif len(times := np.asarray(times)) != n_rows or (times != times).any():
+            raise ValueError("times must have a value for every row.")
+        else:
+            fold = forward_folds(times, folds)
+        return cls(X, np.asarray(as_column(y)), classes, fold, min(tried or folds, folds), times is not None)
 
     def __iter__(self) -> Iterator[tuple[tuple[Any, Array], tuple[Any, Array]]]:
         for fold in range(self.n_tried):
-            train, test = np.flatnonzero(self.fold != fold), np.flatnonzero(self.fold == fold)
+            train = np.flatnonzero(self.fold > fold if self.is_forward else self.fold != fold)
+            test = np.flatnonzero(self.fold == fold)
             yield (take_rows(self.X, train), self.y[train]), (take_rows(self.X, test), self.y[test])
 
     def pooled(self, parts: list[Scores], seconds: float, size: float) -> CrossValidation:
@@ -92,14 +102,16 @@ def cross_validate(
     seed: int = 0,
     *,
     groups: Array | None = None,
+    times: Any = None,
     tried: int | None = None,
     progress: Progress | None = None,
 ) -> CrossValidation:
     """Score `model` on stratified folds. Cuts, scaling and categories are refitted in each; `model` is not changed.
 
-    Rows with equal `groups` share a fold. `tried` stops after that many folds, for a quick estimate.
+    Rows with equal `groups` share a fold. `tried` stops after that many folds, for a quick estimate. With each row's
+    `times`, the folds are periods, the latest first, and each is predicted from the rows before it.
     """
-    plan, parts, started = Folds.of(X, y, folds, seed, groups, tried), [], time.perf_counter()
+    plan, parts, started = Folds.of(X, y, folds, seed, groups, tried, times), [], time.perf_counter()
     size = 0.0
     # Against all the classes, since a fold passes over those that it lacks.
     class_weights(model.get_params().get("class_weight"), plan.classes, np.ones(len(plan.classes)))

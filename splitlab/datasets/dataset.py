@@ -14,6 +14,7 @@ from splitlab.datasets.guessing import reason_to_ignore, settled
 from splitlab.datasets.orders import categories_in_order
 from splitlab.datasets.preparation import Prepared, identifier_reason
 from splitlab.datasets.target_cuts import as_classes, cut_points
+from splitlab.datasets.timeline import timeline
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading import ReadOptions, Table
@@ -68,6 +69,8 @@ class Dataset:
     is_guess: bool = False
     """Whether the target is a guess that nobody has confirmed."""
     target_cuts: tuple[float, ...] = ()
+    times: Array | None = None
+    """With a split by time, the training rows' ranks in it."""
 
     @property
     def features(self) -> list[str]:
@@ -175,7 +178,12 @@ def build_dataset(
 
     rows = Rows(frame[features], y, labels)
     groups = np.unique(fingerprints(rows.X), return_inverse=True)[1] if split.method == "grouped" else None
-    is_test, split_text = _test_rows(split, labels, groups, from_file)
+    if split.method == "time":
+        line = timeline(frame, prepared, settings, target)
+        is_test, split_text, times = line.is_test, line.text, line.times[~line.is_test]
+        notes += line.notes
+    else:
+        (is_test, split_text), times = _test_rows(split, labels, groups, from_file), None
     if np.count_nonzero(~is_test) < 2 or (groups is not None and np.ptp(groups[~is_test]) == 0):
         raise Problem("This split leaves fewer than two different rows for training. Train on more of the rows.")
     train, test = rows.take(np.flatnonzero(~is_test)), rows.take(np.flatnonzero(is_test))
@@ -200,6 +208,7 @@ def build_dataset(
         split_text,
         settings.guesses is not None and settings.guesses.target == prepared.raw_name(target),
         cuts,
+        times=times,
     )
 
 
@@ -267,6 +276,8 @@ def _test_rows(split: Split, labels: Array, groups: Array | None, from_file: Arr
         return from_file, "Test rows from a separate file" if split.test_file else "The zip's train and test folders"
     if split.method == "first":
         return np.arange(len(labels)) >= round(len(labels) * share), f"The first {share:.0%} for training"
+    if split.method == "last":
+        return np.arange(len(labels))[::-1] >= round(len(labels) * share), f"The last {share:.0%} for training"
     if split.method in ("stratified", "grouped"):
         together = ", identical rows together" if groups is not None else ""
         return hold_out(

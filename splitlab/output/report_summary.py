@@ -35,6 +35,8 @@ def answer(analysis: Analysis, setup: Setup, scores: Scores, rows: Rows) -> str:
     subject = _SUBJECTS[kind.section].format(kind.headline(analysis.fitted(setup)))
     unseen = "that it had not seen" if len(analysis.dataset.test) else "that were each left out in turn"
     always = f"always saying {quoted(label)}"
+    if analysis.dataset.times is not None:
+        unseen = "from later than any that it had seen"
     sentences = [f"{subject} is right on {scores.accuracy:.1%} of {counted(len(rows), 'row')} {unseen},"]
     sentences.append(f"against {plain.accuracy:.1%} for {always}.")
     if analysis.interest in (names := list(map(str, scores.classes))):
@@ -94,4 +96,4 @@ def cautions(analysis: Analysis, setup: Setup, scores: Scores, rows: Rows, table
         f"On new rows like these, expect it to be right on {low:.0%} to {high:.0%}. Rules show what goes together, not"
         " what causes what."
     )
-    return [*profile.cautions(), *found]
+    return [*profile.cautions(), *filter(None, [profile.time_advice()]), *found]

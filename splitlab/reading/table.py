@@ -53,7 +53,7 @@ class Table:
 
 
 def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
-    """Read CSV, TSV, blank-separated text, Excel, Parquet, ARFF or a zip of text bitmaps.
+    """Read delimited text, a workbook, Parquet, JSON, ARFF, KEEL, LIBSVM, SPSS, Stata or a zip of text bitmaps.
 
     Numbers are numeric, dates are dates, missing cells are NaN, and the rest is text. Whatever was changed or
     assumed is reported as a `ReadingWarning`; a file that cannot be read raises `Problem`.

@@ -8,12 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine import KNN, Majority, cross_validate, from_json
-from engine.arrays import Progress
+from engine.arrays import Array, Progress
 from engine.estimator import Classifier
 from engine.evaluation.curves import FoldTrees, PruningPoint, pruning_curve
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores, evaluate
-from engine.evaluation.splits import sample
+from engine.evaluation.splits import forward_folds, sample
 from engine.evaluation.validation import CrossValidation, Folds
 from engine.tree.lookahead import SIZES
 from engine.tree.models import Growth, TreeModel
@@ -169,6 +169,8 @@ class Analysis:
 
     def usable_folds(self, folds: int, at_most_rows: int | None = None) -> int:
         groups = self.dataset.groups
+        if (times := self._validation_times(at_most_rows)) is not None:
+            return max(min(folds, len(np.unique(times)) - 1), 1)
         return min(
             folds, at_most_rows or folds, len(self.dataset.train) if groups is None else len(np.unique(groups[:10_000]))
         )
@@ -180,6 +182,10 @@ class Analysis:
     def validation_rows(self, at_most: int | None) -> Rows:
         train = self.dataset.train
         return train if at_most is None or at_most >= len(train) else train.take(sample(len(train), at_most))
+
+    def _validation_times(self, at_most: int | None) -> Array | None:
+        times = self.dataset.times
+        return times if times is None or at_most is None else times[sample(len(times), at_most)]
 
     def validate(
         self,
@@ -196,8 +202,13 @@ class Analysis:
             rows, groups = self.validation_rows(at_most_rows), self.dataset.groups
             groups = None if groups is None else groups[sample(len(groups), len(rows))]
             usable = self.usable_folds(folds, at_most_rows)
-            model = self._unfitted(setup, len(rows) - -(-len(rows) // usable))
-            return cross_validate(model, rows.X, rows.y, usable, groups=groups, tried=tried, progress=progress)
+            times, fewest = self._validation_times(at_most_rows), len(rows) - -(-len(rows) // usable)
+            if times is not None:
+                fewest = int((forward_folds(times, usable) == usable).sum())
+            model = self._unfitted(setup, fewest)
+            return cross_validate(
+                model, rows.X, rows.y, usable, groups=groups, times=times, tried=tried, progress=progress
+            )
 
         return self.cached(("validation", setup, self.threshold, folds, tried, at_most_rows), run)
 
@@ -219,7 +230,9 @@ class Analysis:
         key = "sized trees", model.rules(), model.pruner(), repr(model.class_weight), self.threshold, folds, tried
 
         def grow() -> FoldTrees:
-            plan = Folds.of(train.X, train.y, self.usable_folds(folds), groups=self.dataset.groups, tried=tried)
+            plan = Folds.of(
+                train.X, train.y, self.usable_folds(folds), 0, self.dataset.groups, tried, self.dataset.times
+            )
             return FoldTrees.of(model, plan, [{"max_leaves": size} for size in range(1, SIZES + 1)], progress)
 
         return key, self.cached(key, grow)
@@ -238,7 +251,10 @@ class Analysis:
         return self.measure.of(self.validate(setup, folds, tried=tried))
 
     def quick_method(self) -> str:
-        if self.is_small:
+        if self.dataset.times is not None:
+            periods = "each period" if self.is_small else "the latest period"
+            method = f"on {periods} of the training rows, by a tree grown on the rows before it"
+        elif self.is_small:
             method = f"by {self.usable_folds(self.workspace.folds)}-fold cross-validation within the training rows"
         else:
             method = "on a fifth of the training rows, by a tree grown on the rest"
@@ -265,6 +281,7 @@ class Analysis:
                 folds,
                 measure=self.measure,
                 groups=self.dataset.groups,
+                times=self.dataset.times,
                 tried=tried,
                 progress=progress,
             ),

@@ -16,6 +16,7 @@ from engine.evaluation.splits import sample
 from engine.impurity import Partition
 from engine.interruption import checkpoint
 from splitlab.datasets.dataset import Rows, fingerprints
+from splitlab.datasets.timeline import RANDOM_SPLITS, likely_time
 from splitlab.problems import counted, listed, quoted
 from splitlab.results.analysis import Analysis
 from splitlab.state.workspace import CutSettings
@@ -152,6 +153,19 @@ class Profile:
         if not len(self.dataset.test) or not (repeats := self.is_repeat(rows)).any():
             return None
         return scores.where(np.flatnonzero(~repeats))
+
+    def likely_time(self) -> tuple[str, ...]:
+        analysis = self.analysis
+        return analysis.cached("likely time", lambda: likely_time(analysis.prepared.frame, self.dataset.target))
+
+    def time_advice(self) -> str:
+        """Empty, unless a table with dates is split at random."""
+        if self.analysis.workspace.data.split.method not in RANDOM_SPLITS or not self.likely_time():
+            return ""
+        return (
+            f"The table has a time ({', '.join(self.likely_time())}). A random split can flatter a model that will"
+            " be used on later rows."
+        )
 
     def cautions(self) -> list[str]:
         folds = self.analysis.workspace.folds

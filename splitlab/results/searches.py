@@ -1,20 +1,22 @@
 """Neighbour searches for the dashboard. Each runs once, for the largest k, and stays in `st.cache_data`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import streamlit as st
 
+from engine import KNN
 from engine.arrays import Array
 from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import Scores
-from engine.evaluation.splits import sample
+from engine.evaluation.splits import forward_folds, sample
 from engine.knn.voting import Neighbours
 from splitlab.datasets.dataset import Rows
 from splitlab.limits import dashboard_limits
-from splitlab.results.analysis import Analysis
+from splitlab.results.analysis import QUICK_FOLDS, Analysis
 from splitlab.results.cache import working
 from splitlab.state.workspace import MOST_NEIGHBOURS, KnnSettings, digest_of
 
@@ -32,7 +34,10 @@ def _search(key: str, _run: Callable[[], Neighbours]) -> Neighbours:
 
 @dataclass(frozen=True)
 class Search:
-    """The training rows, each among the others (leave-one-out), or the test rows."""
+    """The training rows, each among the others (leave-one-out), or the test rows.
+
+    With a split by time, the latest training rows are searched among the earlier ones.
+    """
 
     analysis: Analysis
     settings: KnnSettings
@@ -40,11 +45,27 @@ class Search:
 
     @property
     def all_rows(self) -> Rows:
-        return self.analysis.dataset.train if self.part == "training" else self.analysis.dataset.test
+        dataset = self.analysis.dataset
+        if self.part == "test":
+            return dataset.test
+        return dataset.train if self._is_late is None else dataset.train.take(self._is_late)
+
+    @cached_property
+    def _is_late(self) -> Array | None:
+        times = self.analysis.dataset.times
+        if times is None or self.part == "test":
+            return None
+        return self.analysis.cached("late", lambda: forward_folds(times, self.analysis.usable_folds(QUICK_FOLDS)) == 0)
+
+    @property
+    def method(self) -> str:
+        """How the training rows are scored."""
+        return "Leave-one-out" if self.analysis.dataset.times is None else "Latest from earlier"
 
     @property
     def most(self) -> int:
-        return min(MOST_NEIGHBOURS, self.analysis.dataset.n_others)
+        late = self._is_late
+        return min(MOST_NEIGHBOURS, self.analysis.dataset.n_others if late is None else int((~late).sum()))
 
     def positions(self) -> Array:
         affordable = int(_MOST_PRODUCTS / self.analysis.dataset.train.X.size)
@@ -62,6 +83,8 @@ class Search:
     def neighbours(self) -> Neighbours:
         def run() -> Neighbours:
             model = self.analysis.knn(self.settings)
+            if self._is_late is not None:
+                return self._among_earlier(model, np.flatnonzero(~self._is_late))
             if self.part == "training":
                 return model.search_among_others(self.positions(), self.most, groups=self.analysis.dataset.groups)
             return model.search(self.rows().X, self.most)
@@ -69,6 +92,13 @@ class Search:
         key = repr((self.analysis.workspace.data, self.settings.metric, self.settings.scale, self.part))
         with working(heavy=self.analysis.is_heavy()):
             return _search(digest_of(key.encode()), run)
+
+    def _among_earlier(self, model: KNN, earlier: Array) -> Neighbours:
+        """Rows and classes are numbered as in `model`, which has all the training rows."""
+        rows = self.analysis.dataset.train.take(earlier)
+        found = model.clone(k=1, threshold=None).fit(rows.X, rows.y).search(self.rows().X, self.most)
+        shares = np.bincount(model.labels_[earlier], minlength=len(model.classes_)) / len(earlier)
+        return replace(found, rows=earlier[found.rows], labels=model.labels_[earlier[found.rows]], shares=shares)
 
     def by_k(self, measure: Measure) -> Array:
         """The measure at k = 1, 2, ..."""
@@ -97,7 +127,7 @@ class Search:
     def scores(self) -> Scores:
         def score() -> Scores:
             model = self.analysis.knn(self.settings)
-            judged = self.neighbours().judge(model.k, model.weights, model.threshold)
+            judged = self.neighbours().judge(min(model.k, self.most), model.weights, model.threshold)
             return Scores.of(model.classes_, judged, self.rows().y, self.analysis.dataset.classes)
 
         return self.analysis.cached(("knn scores", self.part, self.settings, self.analysis.threshold), score)

@@ -94,10 +94,12 @@ Step = DropRepeats | Filter | Rename | Merge | SetCells | CutTarget
 class Split(Frozen, frozen=True):
     """With "file", the test rows are those of `test_file`, or else those that the source itself marks."""
 
-    method: Literal["stratified", "grouped", "first", "all", "file"] = "stratified"
+    method: Literal["stratified", "grouped", "time", "first", "last", "all", "file"] = "stratified"
     train_percent: Annotated[int, Meta(ge=5, le=95)] = 75
     seed: Count = 0
     test_file: Source | None = None
+    by: tuple[str, ...] = ()
+    """With "time", the columns that put the rows in order."""
 
 
 class Guesses(Frozen, frozen=True):

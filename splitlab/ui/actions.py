@@ -218,9 +218,10 @@ def _renamed(workspace: Workspace, old: str, new: str) -> Workspace:
         return replace(settings, columns=pairs(settings.columns))
 
     workspace, data = _with_each_edit(workspace, edit), workspace.data
+    split = replace(data.split, by=tuple(new if column == old else column for column in data.split.by))
     return replace(
         workspace,
-        data=replace(data, target=name(data.target), roles=pairs(data.roles), orders=pairs(data.orders)),
+        data=replace(data, target=name(data.target), roles=pairs(data.roles), orders=pairs(data.orders), split=split),
         cuts=cuts(workspace.cuts),
         pins=tuple(replace(pin, cuts=cuts(pin.cuts)) if isinstance(pin, TreeSetup) else pin for pin in workspace.pins),
     )

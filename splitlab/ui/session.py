@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from splitlab.limits import dashboard_limits
 from splitlab.problems import Problem, quoted
+from splitlab.reading.json_records import is_model
 from splitlab.results.analysis import Analysis, MissingUpload
 from splitlab.results.budget import admit_upload
 from splitlab.state.sharing import from_project, is_project
@@ -192,7 +193,7 @@ class Session:
         with self.attempt():
             if is_project(data):
                 self.restore(*from_project(data, dashboard_limits()))
-            elif name.lower().endswith(".json"):
+            elif is_model(data):
                 self.open_model(name, data)
             else:
                 self.open_table(Workspace(DataSettings(self.keep(name, data))))

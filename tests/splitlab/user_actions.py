@@ -20,7 +20,8 @@ MODELS = {
 """By its name on the Predict page, how to get each fitted model."""
 
 SETTINGS = {
-    "data.split.method": ["stratified", "grouped", "first", "all", "file"],
+    "data.split.method": ["stratified", "grouped", "time", "first", "last", "all", "file"],
+    "data.split.by": [(), ("day",), ("tied", "smooth")],
     "data.split.train_percent": [5, 50, 95],
     "data.split.seed": [1, 2],
     "cuts.criterion": ["gini", "entropy"],

@@ -60,7 +60,7 @@ def suggestion(analysis: Analysis) -> None:
             disabled=best == analysis.knn().k,
             on_click=session().set,
             args=("knn.k", best),
-            help=f"The best {analysis.measure.name} by leave-one-out on the training rows. Test rows play no part.",
+            help=f"The best {analysis.measure.name} validated within the training rows. Test rows play no part.",
         )
         widgets.download("Download JSON, with all training rows", "knn.json", analysis.knn().to_json)
 
@@ -75,11 +75,11 @@ def accuracy(analysis: Analysis) -> None:
     validated, tested = validation.by_k(measure), None
     if scored.part == "test":
         tested = scored.by_k(measure)
-        remark = f"accuracy {validation.accuracy_by_k()[k - 1]:.1%}" if measure.costs else ""
+        remark = f"accuracy {validation.accuracy_by_k()[:k][-1]:.1%}" if measure.costs else ""
         figures.append(
             (
-                f"Leave-one-out {measure.name} on training rows" if measure.costs else "Leave-one-out on training rows",
-                measure.show(validated[k - 1]),
+                f"{validation.method}{f' {measure.name}' if measure.costs else ''} on training rows",
+                measure.show(validated[:k][-1]),
                 remark,
             )
         )
@@ -87,8 +87,7 @@ def accuracy(analysis: Analysis) -> None:
     widgets.chart(charts.by_k(validated, tested, k, measure), key="by k")
     if len(validation.rows()) < len(validation.all_rows):
         st.caption(
-            f"Leave-one-out is scored on a sample of {len(validation.rows()):,} rows, each against all"
-            f" {len(validation.all_rows):,}."
+            f"The training rows' score is that of a sample: {len(validation.rows()):,} of {len(validation.all_rows):,}."
         )
 
 
@@ -161,7 +160,7 @@ def scaling_and_metric(analysis: Analysis) -> None:
         )
         return
     parts = (
-        {"training": "Leave-one-out on the training rows: choose by these", "test": "Test rows"}
+        {"training": "Within the training rows: choose by these", "test": "Test rows"}
         if len(analysis.dataset.test)
         else {"training": "Leave-one-out"}
     )

@@ -2,11 +2,14 @@
 
 import pandas as pd
 import streamlit as st
+from msgspec.structs import replace
 
 from splitlab.datasets.orders import categories_in_order
+from splitlab.datasets.timeline import RANDOM_SPLITS, ordered_columns
 from splitlab.limits import HOSTED, MB
 from splitlab.reading.formats import EXTENSIONS
 from splitlab.results.analysis import Analysis
+from splitlab.results.profile import Profile
 from splitlab.state.lessons import LESSONS, lesson_workspace
 from splitlab.state.samples import SAMPLES, sample_workspace
 from splitlab.state.workspace import PASTED
@@ -18,7 +21,9 @@ from splitlab.ui.session import session
 _SPLITS = {
     "stratified": "Random, by class",
     "grouped": "Random, identical rows together",
+    "time": "By time: earlier rows train",
     "first": "First rows for training",
+    "last": "Last rows for training",
     "all": "All rows for training",
     "file": "Test rows from a file",
 }
@@ -69,7 +74,16 @@ def picker(analysis: Analysis) -> None:
 
 def split_controls(analysis: Analysis) -> None:
     state, split = session(), analysis.workspace.data.split
-    widgets.setting(st.selectbox, "Split", "data.split.method", options=list(_SPLITS), format_func=_SPLITS.get)
+    likely = Profile(analysis).likely_time()
+
+    def choose(method: str) -> None:
+        state.set("data.split", replace(split, method=method, by=(split.by or likely) if method == "time" else ()))
+
+    widgets.controlled(
+        st.selectbox, "Split", "data.split.method", split.method, choose, options=list(_SPLITS), format_func=_SPLITS.get
+    )
+    if split.method == "time":
+        _time_columns(analysis)
     if split.method == "file":
         widgets.uploader("Test file", "test", state.open_test_file)
         if split.test_file:
@@ -80,9 +94,27 @@ def split_controls(analysis: Analysis) -> None:
             widgets.setting(
                 st.number_input, "Training rows, %", "data.split.train_percent", min_value=5, max_value=95, step=5
             )
-        if split.method != "first":
+        if split.method in RANDOM_SPLITS:
             with seed:
                 widgets.setting(st.number_input, "Seed", "data.split.seed", min_value=0, max_value=10**9)
+    if advice := Profile(analysis).time_advice():
+        widgets.remark(advice)
+        st.button("Split by time", on_click=choose, args=("time",))
+
+
+def _time_columns(analysis: Analysis) -> None:
+    data = analysis.workspace.data
+    usable = ordered_columns(analysis.prepared, data, analysis.dataset.target)
+    widgets.controlled(
+        st.multiselect,
+        "In order of",
+        "data.split.by",
+        [name for name in data.split.by if name in usable],
+        lambda names: session().set("data.split.by", tuple(names)),
+        options=usable,
+        placeholder="the file's own order",
+        help="A date, or any ordered columns, the coarsest first: year, month, day. Validation follows time too.",
+    )
 
 
 def column_roles(analysis: Analysis) -> None:
