@@ -4,7 +4,7 @@ import json
 
 from engine.rules.structure import FittedRules
 from engine.tree.fitted import FittedTree
-from engine.tree.paths import leaf_rules
+from engine.tree.paths import leaf_rules, reading_order
 from engine.wording import show_rule, show_weight
 
 
@@ -19,7 +19,7 @@ def to_text(fitted: FittedTree) -> str:
 
     lines = [
         "|   " * (tree.depth[node] - 1) + fitted.edge_label(node, with_column=True, literally=True) + outcome(node)
-        for node in fitted.reading_order[1:]
+        for node in reading_order(tree, None)[1:]
     ]
     totals = f"\nNumber of Leaves  : \t{tree.is_leaf.sum()}\n\nSize of the tree : \t{len(tree)}\n"
     return "\n".join([*(lines or [outcome(0)]), totals])

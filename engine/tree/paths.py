@@ -147,12 +147,12 @@ def children_in_order(tree: Tree, columns: Sequence[Column], node: int) -> Seque
     return [children[code] for code in column.display_order] if by_category else children
 
 
-def reading_order(tree: Tree, columns: Sequence[Column]) -> list[int]:
-    """Every node, depth first."""
+def reading_order(tree: Tree, columns: Sequence[Column] | None) -> list[int]:
+    """Every node, depth first. Without `columns`, branches keep their stored order, which is Weka's."""
     order, stack = [], [0]
     while stack:
         order.append(node := stack.pop())
-        stack.extend(reversed(children_in_order(tree, columns, node)))
+        stack.extend(reversed(tree.children(node) if columns is None else children_in_order(tree, columns, node)))
     return order
 
 

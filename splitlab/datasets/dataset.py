@@ -115,8 +115,9 @@ def _test_file_rows(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Read as for predicting, with the target as one more column: renames and merges apply, and filters do not."""
     columns = fit_and_encode(as_inputs(training), recipes)[0]
+    alike = ReadOptions(day_first=options.day_first, keep_totals=options.keep_totals)
     try:
-        rows = read_for_model(data, columns, None, ReadOptions(day_first=options.day_first), limits)
+        rows = read_for_model(data, columns, None, alike, limits)
     except Problem as problem:
         raise Problem(f"Test file: {problem}") from None
     frame = rows.features.set_axis(pd.Index(rows.lines, name="line"))
