@@ -1,8 +1,8 @@
 """Score against size. Each fold grows one tree, and cuts it back again and again."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,11 @@ class Curve:
     measure: Measure
     values: Array
     errors: Array
+
+    @classmethod
+    def of(cls, measure: Measure, results: Iterable[Scores]) -> "Curve":
+        values, errors = np.array([(measure.of(result), measure.standard_error(result)) for result in results]).T
+        return cls(measure, values, errors)
 
     def smallest_as_good_as(self, value: float, error: float) -> int | None:
         """The first that is better than `value`, or within `error` of it."""
@@ -72,9 +77,33 @@ class FoldTrees:
         return self.plan.pooled(parts, self.seconds, float(np.mean([tree.tree.is_leaf.sum() for tree in trees])))
 
     def curve(self, measure: Measure = ACCURACY) -> Curve:
-        results = map(self.validation, range(len(self.trees[0])))
-        values, errors = np.array([(measure.of(result), measure.standard_error(result)) for result in results]).T
-        return Curve(measure, values, errors)
+        return Curve.of(measure, map(self.validation, range(len(self.trees[0]))))
+
+
+def _curve_of_variants(
+    model: TreeModel,
+    plan: Folds,
+    variants: Sequence[Mapping[str, Any]],
+    measure: Measure = ACCURACY,
+    progress: Progress | None = None,
+) -> Curve:
+    """As `FoldTrees.curve`, but keeping no tree and no probabilities, which are large with many classes."""
+
+    def fold_scores(train: tuple[Any, Array], test: tuple[Any, Array]) -> Iterator[Scores]:
+        base = fresh(model, train[1])
+        growth = base.grow(*train)
+        values, nothing = growth.training.encode(test[0]), np.empty((len(test[1]), 0))
+        for options in variants:
+            tree = base.clone(**options).finish(growth).fitted()
+            yield replace(Scores.of(tree.classes, tree.judge(values), test[1], plan.classes), probabilities=nothing)
+            del tree
+
+    by_fold = []
+    for train, test in plan:
+        by_fold.append(list(fold_scores(train, test)))
+        if progress:
+            progress(len(by_fold), plan.n_tried)
+    return Curve.of(measure, (plan.pooled(list(parts), 0, 0) for parts in zip(*by_fold, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -102,13 +131,14 @@ def pruning_curve(
 ) -> list[PruningPoint]:
     """C4.5's size and score as pruning tightens."""
     variants = [{"prune": confidence is not None, "confidence": confidence or 0.25} for confidence in confidences]
-    curve = FoldTrees.of(model, Folds.of(X, y, folds, 0, groups, tried, times), variants, progress).curve(measure)
+    curve = _curve_of_variants(model, Folds.of(X, y, folds, 0, groups, tried, times), variants, measure, progress)
     growth = model.grow(X, y)
-    pruned = (model.clone(**options).finish(growth) for options in variants)
-    return [
-        PruningPoint(confidence, tree.n_leaves_, measure.of(evaluate(tree, X, y)), validated)
-        for confidence, tree, validated in zip(confidences, pruned, curve.values.tolist(), strict=True)
-    ]
+
+    def point(confidence: float | None, options: Mapping[str, Any], validated: float) -> PruningPoint:
+        tree = model.clone(**options).finish(growth)
+        return PruningPoint(confidence, tree.n_leaves_, measure.of(evaluate(tree, X, y)), validated)
+
+    return list(map(point, confidences, variants, curve.values.tolist()))
 
 
 def prune_by_validation(model: CART, X: Any, y: Any, folds: int = 10) -> CART:
@@ -121,5 +151,5 @@ def prune_by_validation(model: CART, X: Any, y: Any, folds: int = 10) -> CART:
     if len(middles) > _MOST_ALPHAS:
         middles = middles[np.unique(np.geomspace(1, len(middles), _MOST_ALPHAS).round().astype(int)) - 1]
     variants = [{"ccp_alpha": alpha} for alpha in middles.tolist()]
-    curve = FoldTrees.of(model, Folds.of(X, y, folds), variants).curve()
+    curve = _curve_of_variants(model, Folds.of(X, y, folds), variants)
     return model.clone(**variants[curve.one_standard_error]).fit(X, y)
