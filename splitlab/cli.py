@@ -82,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("file", help="CSV, TSV, blank-separated text, Excel, Parquet, ARFF or a zip of text bitmaps")
     train.add_argument("-o", "--output", required=True, metavar="MODEL.json", help="where to save the model")
     train.add_argument("--target", metavar="COLUMN", help="the column to predict (default: guessed, and reported)")
+    train.add_argument("--weight", metavar="COLUMN", help="a column of counts or row weights, for a tree")
     cutting = train.add_mutually_exclusive_group()
     cutting.add_argument(
         "--classes",
@@ -192,10 +193,14 @@ def _train(options: argparse.Namespace) -> None:
         raise Problem("The output would overwrite the table. Choose another name for the model.")
     table = read_bytes(read_file(options.file), _read_options(options))
     _report(table.notes)
-    for name in filter(None, [options.target, *options.ignore, *options.merge_case, *options.keep_case]):
+    for name in filter(
+        None, [options.target, options.weight, *options.ignore, *options.merge_case, *options.keep_case]
+    ):
         if name not in table.frame:
             raise Problem(f"There is no column {quoted(name)}. The table has {listed(map(quoted, table.frame), 30)}.")
-    dataset, notes = training_rows(table, options.target, options.ignore, options.classes or options.cut_at)
+    dataset, notes = training_rows(
+        table, options.target, options.ignore, options.classes or options.cut_at, options.weight
+    )
     model = kind.fit(kind.create(given, dataset), dataset.train, _Progress("growing level {:,} ({:,} nodes)"))
     _report([Note(text) for text in notes])
     size = kind.saved_note(model)

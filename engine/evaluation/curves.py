@@ -89,7 +89,7 @@ def _curve_of_variants(
 ) -> Curve:
     """As `FoldTrees.curve`, but keeping no tree and no probabilities, which are large with many classes."""
 
-    def fold_scores(train: tuple[Any, Array], test: tuple[Any, Array]) -> Iterator[Scores]:
+    def fold_scores(train: tuple[Any, ...], test: tuple[Any, Array]) -> Iterator[Scores]:
         base = fresh(model, train[1])
         growth = base.grow(*train)
         values, nothing = growth.training.encode(test[0]), np.empty((len(test[1]), 0))
@@ -127,12 +127,15 @@ def pruning_curve(
     groups: Array | None = None,
     times: Array | None = None,
     tried: int | None = None,
+    sample_weight: Any = None,
     progress: Progress | None = None,
 ) -> list[PruningPoint]:
     """C4.5's size and score as pruning tightens."""
     variants = [{"prune": confidence is not None, "confidence": confidence or 0.25} for confidence in confidences]
-    curve = _curve_of_variants(model, Folds.of(X, y, folds, 0, groups, tried, times), variants, measure, progress)
-    growth = model.grow(X, y)
+    curve = _curve_of_variants(
+        model, Folds.of(X, y, folds, 0, groups, tried, times, sample_weight), variants, measure, progress
+    )
+    growth = model.grow(X, y, sample_weight)
 
     def point(confidence: float | None, options: Mapping[str, Any], validated: float) -> PruningPoint:
         tree = model.clone(**options).finish(growth)

@@ -14,7 +14,7 @@ from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import Scores, evaluate
 from engine.evaluation.splits import forward_folds, stratified_folds
 from engine.inputs import as_column, as_inputs, encode_labels, take_rows
-from engine.weights import by_name, class_weights
+from engine.weights import by_name, class_weights, row_weights
 
 Model = TypeVar("Model", bound=Classifier)
 
@@ -45,6 +45,7 @@ class Folds:
     n_tried: int
     is_forward: bool = False
     """Whether folds are periods, counted back from the latest, each of which trains on those before it."""
+    weights: Array | None = None
 
     @classmethod
     def of(
@@ -56,6 +57,7 @@ class Folds:
         groups: Array | None = None,
         tried: int | None = None,
         times: Any = None,
+        sample_weight: Any = None,
     ) -> "Folds":
         check_number("folds", folds, 2 if times is None else 1, whole=True)
         classes, labels = encode_labels(y)
@@ -67,13 +69,16 @@ class Folds:
             raise ValueError("times must have a value for every row.")
         else:
             fold = forward_folds(times, folds)
-        return cls(X, np.asarray(as_column(y)), classes, fold, min(tried or folds, folds), times is not None)
+        weights = row_weights(sample_weight, n_rows)
+        return cls(X, np.asarray(as_column(y)), classes, fold, min(tried or folds, folds), times is not None, weights)
 
-    def __iter__(self) -> Iterator[tuple[tuple[Any, Array], tuple[Any, Array]]]:
+    def __iter__(self) -> Iterator[tuple[tuple[Any, ...], tuple[Any, Array]]]:
+        """For each fold, the arguments of `fit`, and the rows that were held out."""
         for fold in range(self.n_tried):
             train = np.flatnonzero(self.fold > fold if self.is_forward else self.fold != fold)
             test = np.flatnonzero(self.fold == fold)
-            yield (take_rows(self.X, train), self.y[train]), (take_rows(self.X, test), self.y[test])
+            weights = () if self.weights is None else (self.weights[train],)
+            yield (take_rows(self.X, train), self.y[train], *weights), (take_rows(self.X, test), self.y[test])
 
     def pooled(self, parts: list[Scores], seconds: float, size: float) -> CrossValidation:
         """Each tried fold's scores, put back in the order of the rows."""
@@ -104,14 +109,16 @@ def cross_validate(
     groups: Array | None = None,
     times: Any = None,
     tried: int | None = None,
+    sample_weight: Any = None,
     progress: Progress | None = None,
 ) -> CrossValidation:
     """Score `model` on stratified folds. Cuts, scaling and categories are refitted in each; `model` is not changed.
 
     Rows with equal `groups` share a fold. `tried` stops after that many folds, for a quick estimate. With each row's
     `times`, the folds are periods, the latest first, and each is predicted from the rows before it.
+    `sample_weight` goes to the model's `fit`; the scores count each row once.
     """
-    plan, parts, started = Folds.of(X, y, folds, seed, groups, tried, times), [], time.perf_counter()
+    plan, parts, started = Folds.of(X, y, folds, seed, groups, tried, times, sample_weight), [], time.perf_counter()
     size = 0.0
     # Against all the classes, since a fold passes over those that it lacks.
     class_weights(model.get_params().get("class_weight"), plan.classes, np.ones(len(plan.classes)))

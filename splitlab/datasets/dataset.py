@@ -9,6 +9,7 @@ from engine.arrays import Array
 from engine.encoding import Recipe, fit_and_encode
 from engine.evaluation.splits import hold_out
 from engine.inputs import as_inputs, encode_labels, kind_of
+from engine.weights import row_weights
 from splitlab.datasets.first_release import guess_target
 from splitlab.datasets.guessing import reason_to_ignore, settled
 from splitlab.datasets.orders import categories_in_order
@@ -22,6 +23,8 @@ from splitlab.reading.bitmaps import image_side
 from splitlab.reading.cells import on_lines
 from splitlab.reading.for_model import read_for_model
 from splitlab.state.workspace import DataSettings, Guesses, Role, Split
+
+_NOT_INPUTS = ("ignored", "weight")
 
 
 class TooManyClasses(Problem):
@@ -41,12 +44,15 @@ class Rows:
     X: pd.DataFrame
     y: pd.Series
     labels: Array
+    weights: Array | None = None
+    """Only training rows have them."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, rows: Array) -> "Rows":
-        return Rows(self.X.iloc[rows], self.y.iloc[rows], self.labels[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return Rows(self.X.iloc[rows], self.y.iloc[rows], self.labels[rows], weights)
 
     def table(self) -> pd.DataFrame:
         return pd.concat([self.y, self.X], axis=1)
@@ -74,7 +80,11 @@ class Dataset:
 
     @property
     def features(self) -> list[str]:
-        return [name for name, role in self.roles.items() if role != "ignored"]
+        return [name for name, role in self.roles.items() if role not in _NOT_INPUTS]
+
+    @property
+    def weight_column(self) -> str | None:
+        return _weight_column(self.roles)
 
     @property
     def numeric(self) -> list[str]:
@@ -138,12 +148,15 @@ def build_dataset(
     notes: list[str] = []
     roles, reasons = _roles(table, prepared, target, settings, limits)
     cuts = cut_points(settings, prepared.raw_name(target)) if kind_of(frame[target]) == "number" else ()
-    features = [name for name, role in roles.items() if role != "ignored"]
+    features = [name for name, role in roles.items() if role not in _NOT_INPUTS]
+    if (weight := _weight_column(roles)) is not None:
+        frame, notes = _weighed_rows(frame, weight)
     from_file = None if table.is_test is None else table.is_test[table.lines.searchsorted(frame.index)]
     if test_file is not None:
-        frame = frame[[name for name in frame if name == target or roles[name] != "ignored"]]
+        frame = frame[[name for name in frame if name == target or roles[name] not in _NOT_INPUTS]]
         recipes = _recipes(prepared, list(frame), target)
-        extra, notes = _test_file_rows(test_file, frame, recipes, settings.source.options, limits)
+        extra, test_notes = _test_file_rows(test_file, frame, recipes, settings.source.options, limits)
+        notes += test_notes
         if not (extra[target].notna() if cuts else extra[target].isin(frame[target].dropna())).any():
             found, known = (listed(map(quoted, part[target].dropna().unique())) for part in (extra, frame))
             raise Problem(
@@ -188,6 +201,8 @@ def build_dataset(
     if np.count_nonzero(~is_test) < 2 or (groups is not None and np.ptp(groups[~is_test]) == 0):
         raise Problem("This split leaves fewer than two different rows for training. Train on more of the rows.")
     train, test = rows.take(np.flatnonzero(~is_test)), rows.take(np.flatnonzero(is_test))
+    if weight is not None:
+        train = replace(train, weights=row_weights(prepared.frame[weight].loc[train.X.index], len(train)))
     if len(unseen := np.setdiff1d(test.labels, train.labels)):
         notes.append(
             f"No training row has the class {listed(map(quoted, classes[unseen]))}, so no model can predict it."
@@ -222,6 +237,25 @@ def _recipes(prepared: Prepared, features: list[str], target: str) -> dict[str, 
     return {name: recipe for name, recipe in recipes.items() if recipe != Recipe()}
 
 
+def _weight_column(roles: dict[str, Role]) -> str | None:
+    return next((name for name, role in roles.items() if role == "weight"), None)
+
+
+def _weighed_rows(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]:
+    """A row of weight 0 is no row."""
+    weights = frame[name]
+    unfit = ~(weights >= 0) if kind_of(weights) == "number" else np.ones(len(frame), bool)
+    if unfit.any():
+        raise Problem(
+            f"The weight {quoted(name)} needs a number of at least 0 in every row, and has none on"
+            f" {on_lines(frame.index[unfit])}. Mend or filter those rows, or give the column another role."
+        )
+    if (weights > 0).all():
+        return frame, []
+    lines = frame.index[weights == 0]
+    return frame[weights > 0], [f"Set aside {counted(len(lines), 'row')} of weight 0, on {on_lines(lines)}."]
+
+
 def _set_aside(lines: pd.Index) -> str:
     return f"Set aside {counted(len(lines), 'row')} without a label, on {on_lines(lines)}."
 
@@ -237,7 +271,9 @@ def _as_labels(column: pd.Series) -> pd.Series:
 def _guessed_reason(table: Table, prepared: Prepared, name: str, guesses: Guesses | None) -> str | None:
     if guesses is None:
         return prepared.identifiers.get(name) or identifier_reason(prepared.frame[name])
-    if (raw := prepared.raw_name(name)) not in guesses.ignored:
+    if (raw := prepared.raw_name(name)) == guesses.weight:
+        return "It holds the file's row weights."
+    if raw not in guesses.ignored:
         return None
     return reason_to_ignore(table, raw) or "It looked like an identifier when the table was opened."
 
@@ -250,6 +286,10 @@ def _roles(
     pixels = image_side([name for name in frame if name != target]) is not None
     for name, column in frame.items():
         if name == target:
+            continue
+        declared = settings.guesses is not None and settings.guesses.weight == prepared.raw_name(name)
+        if chosen.get(name) == "weight" or (declared and name not in chosen and "weight" not in chosen.values()):
+            roles[name] = "weight"
             continue
         kind, reason = kind_of(column), None
         if not pixels:

@@ -10,18 +10,21 @@ from splitlab.datasets.target_cuts import with_cut
 from splitlab.limits import LOCAL
 from splitlab.problems import Problem, listed, quoted
 from splitlab.reading import Table
-from splitlab.state.workspace import DataSettings, Split
+from splitlab.state.workspace import DataSettings, Role, Split
 
 
 def training_rows(
-    table: Table, target: str | None, ignored: Sequence[str], cut: int | str | None
+    table: Table, target: str | None, ignored: Sequence[str], cut: int | str | None, weight: str | None = None
 ) -> tuple[Dataset, list[str]]:
     """`cut` is a number of classes, or typed points."""
     prepared = prepare(table, ())
-    candidates = Prepared(prepared.frame.drop(columns=[n for n in ignored if n != target]), prepared.recipes)
+    roles: dict[str, Role] = dict.fromkeys(ignored, "ignored")
+    if weight is not None:
+        roles[weight] = "weight"
+    candidates = Prepared(prepared.frame.drop(columns=[n for n in roles if n != target]), prepared.recipes)
     data = DataSettings(
         target=target,
-        roles=tuple((name, "ignored") for name in ignored),
+        roles=tuple(roles.items()),
         split=Split("all" if table.is_test is None else "file"),
     )
     if candidates.frame.columns.empty:
@@ -48,4 +51,6 @@ def training_rows(
     if dataset.target_cuts:
         hint = " Pass --classes N or --cut-at POINTS to change that." if cut is None else ""
         notes.append(f"Cut {quoted(dataset.target)} into the classes {classes}.{hint}")
+    if dataset.weight_column is not None:
+        notes.append(f"Column {quoted(dataset.weight_column)} weighs the rows for a tree. KNN and rules ignore it.")
     return dataset, notes + dataset.notes + [f"Ignored {quoted(name)}. {why}" for name, why in dataset.reasons.items()]

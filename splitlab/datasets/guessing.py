@@ -43,7 +43,7 @@ def _is_serial(column: pd.Series) -> bool:
 
 def reason_to_ignore(table: Table, name: str) -> str | None:
     column = table.frame[name]
-    if name in table.declared_ignored or name == table.declared_weight:
+    if name in table.declared_ignored:
         return "The file says that it is not an input."
     if reason := identifier_reason(column):
         return reason
@@ -138,7 +138,7 @@ def likely_targets(
 
 def ranked_targets(table: Table, prepared: Prepared, guesses: Guesses, limits: Limits) -> list[str]:
     names = {prepared.raw_name(name): name for name in prepared.frame}
-    ignored = {names[raw] for raw in (*guesses.ignored, table.declared_weight) if raw in names}
+    ignored = {names[raw] for raw in (*guesses.ignored, guesses.weight) if raw in names}
     return likely_targets(prepared.frame, limits, names.get(table.declared_target or ""), ignored)
 
 
@@ -156,7 +156,7 @@ def with_guesses(table: Table, prepared: Prepared, data: DataSettings, limits: L
     frame = table.frame
     is_image = image_side(list(frame.columns[:-1])) or image_side(list(frame.columns[1:]))
     ignored = () if is_image else tuple(name for name in frame if reason_to_ignore(table, name))
-    guesses = Guesses(data.source.options_given, table.detected, ignored)
+    guesses = Guesses(data.source.options_given, table.detected, ignored, table.declared_weight)
     was_guess = data.guesses and data.target and data.guesses.target == prepared.raw_name(data.target)
     if data.target in prepared.frame and not was_guess:
         return replace(data, guesses=guesses)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from msgspec.structs import replace
 
-from engine import KNN, Majority, cross_validate, from_json
+from engine import KNN, Majority, RuleSet, cross_validate, from_json
 from engine.arrays import Array, Progress
 from engine.estimator import Classifier
 from engine.evaluation.curves import FoldTrees, PruningPoint, pruning_curve
@@ -206,8 +206,17 @@ class Analysis:
             if times is not None:
                 fewest = int((forward_folds(times, usable) == usable).sum())
             model = self._unfitted(setup, fewest)
+            weights = rows.weights if isinstance(model, TreeModel | RuleSet) else None
             return cross_validate(
-                model, rows.X, rows.y, usable, groups=groups, times=times, tried=tried, progress=progress
+                model,
+                rows.X,
+                rows.y,
+                usable,
+                groups=groups,
+                times=times,
+                tried=tried,
+                sample_weight=weights,
+                progress=progress,
             )
 
         return self.cached(("validation", setup, self.threshold, folds, tried, at_most_rows), run)
@@ -231,7 +240,14 @@ class Analysis:
 
         def grow() -> FoldTrees:
             plan = Folds.of(
-                train.X, train.y, self.usable_folds(folds), 0, self.dataset.groups, tried, self.dataset.times
+                train.X,
+                train.y,
+                self.usable_folds(folds),
+                0,
+                self.dataset.groups,
+                tried,
+                self.dataset.times,
+                train.weights,
             )
             return FoldTrees.of(model, plan, [{"max_leaves": size} for size in range(1, SIZES + 1)], progress)
 
@@ -283,6 +299,7 @@ class Analysis:
                 groups=self.dataset.groups,
                 times=self.dataset.times,
                 tried=tried,
+                sample_weight=train.weights,
                 progress=progress,
             ),
         )

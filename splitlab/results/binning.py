@@ -33,15 +33,20 @@ def bin_names(column: Column, points: Sequence[float]) -> list[str]:
     return [show_branch(column, bin_condition(column.name, points, index)) for index in range(len(points) + 1)]
 
 
+def _amount(weight: float) -> float:
+    return int(weight) if weight % 1 == 0 else round(float(weight), 2)
+
+
 def bin_table(profile: Profile, name: str) -> tuple[list[str], list[list[object]]]:
     """(the header, a row for each bin)"""
     cuts, criterion = profile.cuts(name), profile.analysis.workspace.cuts.criterion
     impurities = (gini_of if criterion == "gini" else entropy_of)(cuts.counts)
-    bins = zip(bin_names(profile.encoded(name)[0], cuts.points), cuts.counts.T.astype(int), impurities, strict=True)
+    bins = zip(bin_names(profile.encoded(name)[0], cuts.points), cuts.counts.T, impurities, strict=True)
     rows: list[list[object]] = [
-        [label, int(counts.sum()), *counts.tolist(), f"{impurity:.4f}"] for label, counts, impurity in bins
+        [label, *map(_amount, [counts.sum(), *counts]), f"{impurity:.4f}"] for label, counts, impurity in bins
     ]
-    return ["Bin", "Rows", *map(str, profile.dataset.classes), criterion.capitalize()], rows
+    total = "Rows" if profile.train.weights is None else "Weight"
+    return ["Bin", total, *map(str, profile.dataset.classes), criterion.capitalize()], rows
 
 
 def rows_in_bin(profile: Profile, name: str, index: int) -> Array:

@@ -39,8 +39,9 @@ class Profile:
         return self.analysis.cached(("encoded", name), encode)
 
     def ordered(self, name: str) -> SortedColumn:
+        labels, weights = self.train.labels, self.train.weights
         return self.analysis.cached(
-            ("ordered", name), lambda: SortedColumn.of(self.encoded(name)[1], self.train.labels, self.n_classes)
+            ("ordered", name), lambda: SortedColumn.of(self.encoded(name)[1], labels, self.n_classes, weights)
         )
 
     def category_counts(self, name: str) -> Partition:
@@ -186,7 +187,7 @@ class Profile:
             found.append(
                 f"The target {quoted(dataset.target)} looks like a quantity: each of its {self.n_classes:,} values"
                 " counts as a"
-                " class of its own. Choose another target, or group the values into a few ranges in your file."
+                " class of its own. Choose another target, or cut it into classes on the Data page."
             )
         elif (
             len(small := dataset.classes[np.isin(self.class_counts(), range(1, folds))])

@@ -19,7 +19,7 @@ PARAMETER = "w"
 VERSION = 2
 _SINCE_FORMAT_2 = re.compile(
     rb'"(max_leaves|cart_criterion|cart_min_leaf|ccp_alpha|class_weight|follows_costs|orders|interest|rules)":'
-    rb'|"(guesses|aside|keep_totals|unnamed_first)":|"cut target"|"method":"(time|last)"|"by":\['
+    rb'|"(guesses|aside|keep_totals|unnamed_first)":|"cut target"|"method":"(time|last)"|"by":\[|,"weight"\]'
     rb'|"(among|group)":\[|"algorithm":"(CART|Compact)"'
 )
 _MANIFEST = "splitlab-project.json"

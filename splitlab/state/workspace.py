@@ -17,7 +17,7 @@ from engine.tree.compact import MOST_LEAVES
 from engine.tree.paths import Edit, Path
 from splitlab.reading.cells import Frozen, ReadOptions
 
-Role = Literal["number", "date", "category", "ignored"]
+Role = Literal["number", "date", "category", "weight", "ignored"]
 Comparison = Literal["is one of", "is not one of", "is at most", "is at least", "is not missing"]
 CutCount = Annotated[int, Meta(ge=1, le=MAX_CUTS)]
 CutPoints = Annotated[tuple[float, ...], Meta(min_length=1, max_length=MAX_CUTS)]
@@ -108,6 +108,7 @@ class Guesses(Frozen, frozen=True):
     options: ReadOptions = ReadOptions()
     detected: ReadOptions = ReadOptions()
     ignored: tuple[str, ...] = ()
+    weight: str | None = None
     target: str | None = None
     """The guessed target, until the user confirms it or picks another."""
 

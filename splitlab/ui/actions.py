@@ -90,9 +90,11 @@ def with_roles(analysis: Analysis, roles: dict[str, Role]) -> Workspace:
     data = _settled(analysis)
     chosen, kinds = data.roles, data.source.options.kinds
     for name, role in roles.items():
+        if role == "weight":  # One column weighs the rows, and the one that did is no input.
+            chosen = tuple((other, "ignored" if was == "weight" else was) for other, was in chosen)
         chosen = with_entry(chosen, name, role)
         if role != "ignored":
-            kinds = with_entry(kinds, analysis.prepared.raw_name(name), role)
+            kinds = with_entry(kinds, analysis.prepared.raw_name(name), "number" if role == "weight" else role)
     data = with_value(replace(data, roles=chosen, target=analysis.dataset.target), "source.options.kinds", kinds)
     changed = replace(analysis.workspace, data=data)
     if data.steps and not Analysis(changed, analysis.files, analysis.limits).prepared.frame.index.equals(

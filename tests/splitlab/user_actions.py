@@ -139,6 +139,15 @@ def set_a_role(user):
 
 
 @action()
+def weigh_the_rows(user):
+    if (name := user.column("number")) in user.analysis.dataset.roles:
+        raw = user.analysis.prepared.raw_name(name)
+        user.change(lambda analysis: with_roles(analysis, {name: "weight"}))
+        if not user.state.problem:
+            user.ignored |= {raw}
+
+
+@action()
 def drop_repeats(user):
     user.add_step(DropRepeats())
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from engine import RuleSet
-from splitlab.datasets.dataset import Dataset
+from engine.tree.models import LevelProgress
+from splitlab.datasets.dataset import Dataset, Rows
 from splitlab.limits import dashboard_limits
 from splitlab.results.costs import cost_weights
 from splitlab.results.model_kinds.kind import ModelKind
@@ -13,6 +14,9 @@ from splitlab.state.workspace import RulesSetup
 class RulesKind(ModelKind):
     def options(self, setup: RulesSetup, dataset: Dataset) -> dict[str, Any]:
         return super().options(setup, dataset) | {"max_cells": dashboard_limits().tree_cells}
+
+    def fit(self, model: RuleSet, rows: Rows, progress: LevelProgress | None = None) -> RuleSet:
+        return model.fit(rows.X, rows.y, rows.weights)
 
     def build(self, setup: RulesSetup, dataset: Dataset, threshold: float | None) -> RuleSet:
         model = super().build(setup, dataset, threshold)

@@ -107,7 +107,7 @@ class TreeKind(ModelKind):
         return self.fitted(setup, bench).pinned() if setup.tree.edits else super().for_folds(setup, bench, n_rows)
 
     def fit(self, model: TreeModel, rows: Rows, progress: LevelProgress | None = None) -> TreeModel:
-        return model.fit(rows.X, rows.y, progress=progress)
+        return model.fit(rows.X, rows.y, rows.weights, progress=progress)
 
     def growth(self, setup: TreeSetup, bench: Bench) -> Growth:
         """Keyed on the rules of growing alone, so pruning, edits and the slider never regrow the tree."""
@@ -115,7 +115,7 @@ class TreeKind(ModelKind):
         if self.has_slider and (setup.tree.max_leaves or np.inf) < SIZES:
             model.set_params(max_leaves=SIZES)
         key = "growth", model.rules(), repr(model.class_weight), setup.tree.on_cuts, setup.cuts
-        return bench.cached(key, lambda: model.grow(train.X, train.y))
+        return bench.cached(key, lambda: model.grow(train.X, train.y, train.weights))
 
     def fitted(self, setup: TreeSetup, bench: Bench) -> TreeModel:
         return bench.cached(

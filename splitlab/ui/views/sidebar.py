@@ -29,6 +29,10 @@ def _table_facts(analysis: Analysis) -> dict[str, str]:
         "Split": dataset.split_text,
         "Rows": f"{len(dataset.train):,} training, {len(dataset.test):,} test",
     }
+    if dataset.weight_column is not None:
+        facts["Row weights"] = (
+            f"{dataset.weight_column}, for trees, rules and cuts. Scores and KNN count each row once."
+        )
     if analysis.interest is not None:
         facts["Class of interest"] = analysis.interest
     if analysis.threshold is not None:

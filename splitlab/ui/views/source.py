@@ -135,8 +135,8 @@ def column_roles(analysis: Analysis) -> None:
         session().resets += 1
         session().update(lambda _: with_roles(analysis, edited))
 
-    st.caption("Double-click a role to change it.")
-    role = st.column_config.SelectboxColumn(options=["number", "category", "date", "ignored"], required=True)
+    st.caption("Double-click a role to change it. A weight says how many rows each row stands for.")
+    role = st.column_config.SelectboxColumn(options=["number", "category", "date", "weight", "ignored"], required=True)
     st.data_editor(
         summary,
         key=key,
