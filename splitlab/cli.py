@@ -28,6 +28,10 @@ _HINTS = {
     "day_first": " Pass --day-first or --no-day-first.",
     "keep_case": " Pass --keep-case COLUMN to undo this.",
     "merge_case": " Pass --merge-case COLUMN to merge them.",
+    "encoding": " Pass --encoding NAME for that.",
+    "keep_totals": " Pass --keep-totals to undo this.",
+    "unnamed_first": " Pass --unnamed-first if the first lacks it.",
+    "unnamed_last": " Pass --no-unnamed-first if the last lacks it.",
 }
 
 
@@ -130,6 +134,12 @@ def _parser() -> argparse.ArgumentParser:
         reading.add_argument(
             "--day-first", action=argparse.BooleanOptionalAction, help="whether 01/02/2024 is in February"
         )
+        reading.add_argument("--keep-totals", action="store_true", help="take a total for a row like any other")
+        reading.add_argument(
+            "--unnamed-first",
+            action=argparse.BooleanOptionalAction,
+            help="whether a header that is one name short lacks the first",
+        )
     return parser
 
 
@@ -171,10 +181,7 @@ class _Progress:
 
 
 def _read_options(options: argparse.Namespace) -> ReadOptions:
-    given = {
-        name: getattr(options, name)
-        for name in ("encoding", "separator", "header_row", "decimal", "missing", "sheet", "day_first")
-    }
+    given = {name: getattr(options, name) for name in ReadOptions.__struct_fields__ if name in options}
     given["merge_case"] = [
         (name, merge)
         for merge in (True, False)

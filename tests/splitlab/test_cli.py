@@ -63,3 +63,12 @@ def test_saving_keeps_a_link_and_the_permissions(tmp_path):
     (link := tmp_path / "latest.json").symlink_to(model)
     assert main(["train", PENGUINS, "-o", str(link)]) == 0
     assert (link.is_symlink(), model.stat().st_mode & 0o777, "Gentoo" in model.read_text()) == (True, 0o640, True)
+
+
+def test_a_total_row_can_be_kept(tmp_path, capsys):
+    rows = "".join(f"r{i % 3},{i},{2 * i},{'ab'[i % 2]}\n" for i in range(1, 9))
+    (table := tmp_path / "sales.csv").write_text(f"shop,sold,paid,class\n{rows}Total,36,72,a\n")
+    for flags, n_rows in (([], 8), (["--keep-totals"], 9)):
+        assert not main(["train", str(table), "-o", str(model := tmp_path / "model.json"), *flags])
+        assert from_json(model.read_text()).tree_.weight[0] == n_rows
+        assert ("--keep-totals" in capsys.readouterr().err) == (n_rows == 8)
