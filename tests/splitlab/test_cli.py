@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
+from engine import from_json
 from splitlab.cli import main
 from splitlab.state.samples import HOME
 
