@@ -85,7 +85,7 @@ def c50_rules(X, y, X_test, y_test):
     script = """
 rows <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
 train <- seq_len(as.integer(commandArgs(TRUE)[2]))
-x <- rows[names(rows) != "label" & colSums(!is.na(rows)) > 0]
+x <- rows[names(rows) != "label" & sapply(rows, function(v) length(unique(na.omit(v))) > 1)]
 fit <- C50::C5.0(x[train, ], rows$label[train], rules = TRUE)
 said <- if (fit$size > 0) predict(fit, x[-train, ]) else names(which.max(table(rows$label[train])))
 cat(100 * mean(said == rows$label[-train]), fit$size, sub(".*Time: ([0-9.]+).*", "\\\\1", fit$output))"""

@@ -265,7 +265,7 @@ AROUND = {
 def test_what_stands_around_the_rows(form, as_sheet):
     content = AROUND[form].removesuffix("```\n") if as_sheet else AROUND[form]
     if as_sheet:
-        rows = pd.DataFrame([line.split(",") for line in content.lstrip("\ufeff").splitlines()])
+        rows = pd.Series(content.lstrip("\ufeff").splitlines()).str.split(",", expand=True)
         rows.to_excel(buffer := io.BytesIO(), index=False, header=False)
         content = buffer.getvalue()
     table = read(content)

@@ -11,10 +11,10 @@ from splitlab.results import sizes
 from splitlab.results.costs import with_cost
 from splitlab.state.samples import sample_workspace
 from splitlab.state.sharing import from_token, to_token
-from splitlab.state.workspace import with_value
+from splitlab.state.workspace import Workspace, with_value
 from splitlab.ui.session import Session
 from tests.splitlab.test_pages import started
-from tests.splitlab.test_workspace import counting
+from tests.splitlab.test_workspace import Workspace, counting
 
 
 def uploaded(rate, noise=0.0, n_rows=2000):
@@ -88,7 +88,8 @@ def test_new_costs_shape_the_tree_and_saved_ones_keep_theirs():
     assert [tree.n_leaves_ > 1 for tree in trees] == [False, False, True]
     rows = state.analysis().dataset.test.X
     assert (trees[2].predict(rows) == "ill").tolist() == (trees[2].predict_proba(rows)[:, 0] >= 0.1).tolist()
-    assert [to_token(workspace)[0] for workspace in (saved, new)] == ["1", "2"]
+    on_sample = with_value(Workspace(), "costs", saved.costs), with_cost(Workspace(), "ill", 9.0)
+    assert [to_token(workspace)[0] for workspace in on_sample] == ["1", "2"]
     assert from_token(to_token(new), 8000)[0] == new
 
 
