@@ -13,6 +13,7 @@ _ORANGE_TYPE = re.compile(r"d(iscrete)?|c(ontinuous)?|s(tring)?|t(ime|ext)?|bask
 _ORANGE_ROLE = re.compile(r"c(lass)?|m(eta)?|i(gnore)?|w(eight)?|\S+=\S*")
 _ORANGE_FLAGS = re.compile(r"(?=[cmiCDST])([cmi]?)([CDST]?)#(.+)")
 _UNIT = re.compile(r"[(\[].*[)\]]|[%°$€£].{0,2}|[kcmµn]?[gmsl](/\w+|[23²³])?|years?|days?|min", re.IGNORECASE)
+NO_UNIT = frozenset(["-", "--", "\u2013", "\u2014"])
 _NAME_OF_FIRST = re.compile(r"(?i)(.*[_ ])?(id|no|nr|index|name)\.?")
 _NAME_OF_LAST = re.compile(r"(?i)class|label|target|outcome|result|species|y")
 
@@ -76,6 +77,7 @@ def is_unit(cell: str) -> bool:
 
 def joined_names(upper: list[str], lower: list[str]) -> list[str]:
     """The upper row's names, unless it only names groups of columns, which the lower row tells apart."""
+    lower = ["" if own in NO_UNIT else own for own in lower]
     pairs = list(zip(upper + [""] * (len(lower) - len(upper)), lower + [""] * (len(upper) - len(lower)), strict=True))
     if not any(own and not is_unit(own) and (not group or upper.count(group) > 1) for group, own in pairs[1:]):
         return [group or own for group, own in pairs]

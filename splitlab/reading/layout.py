@@ -12,7 +12,7 @@ from engine.cells import MISSING_WORDS
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted
 from splitlab.reading.cells import Cells, Note, ReadOptions, on_lines
-from splitlab.reading.headers import Declared, is_unit, joined_names, orange_header
+from splitlab.reading.headers import NO_UNIT, Declared, is_unit, joined_names, orange_header
 from splitlab.reading.numbers import is_figure
 
 Row = tuple[int, list[str]]
@@ -23,6 +23,8 @@ _NO_ROW = ("|", "```")
 """How a comment of C4.5's starts, and the fence around a table that was pasted from Markdown."""
 _MOST_TITLE_ROWS = 30
 _CHUNK_CELLS = 200_000
+_FEW_ROWS = 10
+_UNLIKELY = 0.03
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,8 @@ def find_layout(sample: list[Row], header_row: int | None, expected: Collection[
     if end > start + 1:
         what = "Orange's types and roles" if declared else "part of the header"
         notes.append(Note(f"Read {on_lines([line for line, _ in sample[start + 1 : end]])} as {what}."))
+    if header_row is None and not declared and all(rows[end]) and _is_second_header(rows[start], rows[end:]):
+        notes.append(Note(f"Line {sample[end][0]} shares no value with the rows below. If it is the header, say so."))
     last_cells = [row[-1] for row in rows[end:] if len(row) == width]
     return Layout(
         top + [""] * (width - len(top)),
@@ -123,14 +127,32 @@ def _below_wide_title(sample: list[Row], rows: list[list[str]], start: int, widt
             return at
         # Among words, only values that recur below tell a header from a row.
         recur = all(numeric or len(set(below)) < len(below) for _, below, numeric in columns[1:])
-        if recur and len(columns) > 1 and after_gap and fills[at] != fills[start]:
+        if recur and len(columns) > 1 and after_gap and (fills[at] != fills[start] or _stands_out(row, body)):
             return at
     return start
+
+
+def _stands_out(row: list[str], body: list[list[str]]) -> bool:
+    """Whether each of a row's words is new to its column, where the other rows would seldom have that by chance."""
+    chance = 1.0
+    for cell, below, numeric in _known_columns(row, body):
+        if is_figure(cell) or cell in below:
+            return False
+        counts = list(Counter(below).values())
+        # A value is new about as often as others occur just once. A few rows of one value say nothing.
+        if not numeric and (len(counts) > 1 or len(below) >= _FEW_ROWS):
+            chance *= (counts.count(1) + 1) / (len(below) + 1)
+    return chance < _UNLIKELY
 
 
 def _like_rows(row: list[str], body: list[list[str]]) -> bool:
     fitting = [is_figure(cell) if numeric else cell in below for cell, below, numeric in _known_columns(row, body)]
     return 2 * sum(fitting) > len(fitting)
+
+
+def _is_second_header(top: list[str], rows: list[list[str]]) -> bool:
+    """Among words and without a gap, a title over a header looks just like a header over a row of explanations."""
+    return rows[0] != top and len(rows[0]) > 2 and not any(map(is_figure, rows[0])) and _stands_out(rows[0], rows[1:])
 
 
 def _shares_names(upper: list[str], lower: list[str]) -> bool:
@@ -145,6 +167,9 @@ def _shares_names(upper: list[str], lower: list[str]) -> bool:
 
 def _continues_header(row: list[str], body: list[list[str]]) -> bool:
     """Units or further names: words over every column of figures, and nothing that the rows below hold."""
+    if set(row) - {""} <= NO_UNIT and sum(map(bool, row)) > 1:
+        has_figures = any(numeric for *_, numeric in _known_columns(["name"] * len(row), body))
+        return has_figures and all(map(NO_UNIT.isdisjoint, body))
     body = [other for other in body if other != row]
     columns = list(_known_columns(row, body))
     words = [cell for cell, _, numeric in columns if numeric]
@@ -191,6 +216,7 @@ def _is_header(top: list[str], body: list[list[str]]) -> bool:
         and 3 * len(others) >= 2 * len(body) + 2
         and not any(cell in below for cell, below, _ in _known_columns(top, others))
         and len(set(map(tuple, others))) > 2
+        and (len(others) >= _FEW_ROWS or _stands_out(top, others))
     ):
         body = others
     columns = list(_known_columns(top, body))

@@ -28,11 +28,12 @@ from splitlab.reading.columns import ColumnReader
 from splitlab.reading.encodings import report_encoding
 from splitlab.reading.formats import read_cells
 from splitlab.reading.headers import first_lacks_name
-from splitlab.reading.numbers import find_decimal, rows_to_sample
+from splitlab.reading.numbers import find_decimal, is_figure, rows_to_sample
 from splitlab.reading.totals import find_totals
 from splitlab.reading.wrappings import has_label_endings
 
 _UNNAMED = re.compile(r"(Unnamed: \d+)?")
+_MOST_FOOTNOTES = 20
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ def named_cells(data: bytes, options: ReadOptions, limits: Limits, expected: Col
         raise Problem("The file has a header but no rows. Add a row for each example.")
     if cells.detected.header_row is not None:
         _set_totals_aside(cells, options.keep_totals)
+        _drop_footnotes(cells)
     if options.encoding is None:
         report_encoding(cells)
     written, given = cells.names, list(map(plain_name, cells.names))
@@ -220,6 +222,23 @@ def _set_totals_aside(cells: Cells, keep: bool) -> None:
     else:
         cells.notes.append(Note(f"Set aside {found}", offer="keep_totals"))
         _pass_over(cells, np.array(rows))
+
+
+def _drop_footnotes(cells: Cells) -> None:
+    """A source or a remark under the table: lone phrases in the first column, after an empty line or a total."""
+    if len(cells.columns) < 3 or any(column.type != pa.string() for column in cells.columns):
+        return
+    first, n = cells.columns[0], len(cells.lines)
+    start = n
+    while start > max(n - _MOST_FOOTNOTES, 1) and all(_is_empty(c[start - 1 : start])[0] for c in cells.columns[1:]):
+        start -= 1
+    for row in range(start, n):
+        text = first[row].as_py() or ""
+        is_phrase = re.search(r"[^\W\d](:|\s+\S)", text.strip()) and pc.index(first, text).as_py() == row
+        if is_phrase and not is_figure(text.strip()) and cells.lines[row] - 1 in cells.passed_over:
+            cells.notes.append(Note(f"Skipped what stands below the table, on {on_lines(cells.lines[row:])}."))
+            _pass_over(cells, np.arange(row, n))
+            return
 
 
 def ended_column(cells: Cells) -> str | None:

@@ -246,6 +246,10 @@ AROUND = {
     "units": HEADER + ",kg,EUR,\n" + ROWS,
     "units and a gap": HEADER + "name,(kg),(EUR),yes/no\n\n" + ROWS,
     "one unit": HEADER + ",kg,,\n" + ROWS,
+    "dashes for units": HEADER + "-,-,-,-\n" + ROWS,
+    "dashes under the numbers": HEADER + ",-,-,\n" + ROWS,
+    "footnotes": HEADER + ROWS + "\nSource: the shop,,,\nProvisional,,,\n",
+    "a total and its source": HEADER + ROWS + "Total,15,10,\nSource: the shop,,,\n",
     "a title and units": "Sales\n\n" + HEADER + "-,kg,$,-\n" + ROWS,
     "pages": "Sales\n" + HEADER + ",kg,EUR,\n" + ROWS.replace("a,4", "\nSales\n" + HEADER + ",kg,EUR,\na,4"),
     "a header on every row": HEADER + ROWS.replace("\n", "\n" + HEADER, 3),
@@ -284,6 +288,32 @@ def test_a_real_last_row_stays(row):
 def test_a_real_first_row_stays(row):
     table = read(f"{HEADER}{row}\n{ROWS}")
     assert (list(table.frame), len(table.frame)) == (["shop", "mass", "price", "go"], 5)
+
+
+WORDS = "sky,wind,go\nsun,weak,yes\nrain,strong,no\nsun,strong,yes\nrain,weak,no\n"
+
+
+def test_a_title_as_wide_as_a_table_of_words():
+    pd.testing.assert_frame_equal(read(f"Survey,Class B,Spring\n\n{WORDS}").frame, read(WORDS).frame)
+    assert "Line 2 shares no value with the rows below" in said(read(f"Survey,Class B,Spring\n{WORDS}"))
+    assert not read(WORDS).notes
+
+
+@pytest.mark.parametrize(
+    ("text", "n_rows"),
+    [
+        ("sky,wind,go\n\nsun,weak,yes\nrain,strong,no\nrain,strong,no\n", 3),
+        ("sun,weak,yes\nrain,strong,no\nfog,strong,no\nsun,weak,yes\nrain,calm,no\nfog,calm,no\n", 6),
+        ("a,x,p\nb,y,q\nc,z,r\na,x,p\nb,z,q\nd,w,r\n", 6),
+        ("a,b,c\n-,-,-\n+,-,+\n-,+,+\n", 3),
+        ("a,b,c\n-,-,-\n1,-,x\n2,3,y\n", 3),
+        (f"{HEADER}{ROWS}Corner shop,,,\n", 5),
+        (f"{HEADER}{ROWS}\nc,,,\n", 5),
+        (f"{HEADER}Corner shop,1,2,no\n{ROWS}\nCorner shop,,,\n", 6),
+    ],
+)
+def test_rows_that_look_like_titles_units_or_footnotes_stay(text, n_rows):
+    assert len(read(text).frame) == n_rows
 
 
 def test_names_of_groups_are_joined():
