@@ -100,6 +100,15 @@ class Scores:
         true, false = self._ranked(label)
         return ratio(true, true[-1]), np.r_[1, true[1:] / (true + false)[1:]]
 
+    def gains(self, label: int) -> tuple[Array, Array]:
+        """(shares of the rows, the likeliest first; the shares of the class that they hold)"""
+        true, false = self._ranked(label)
+        return (true + false) / len(self.actual), ratio(true, true[-1])
+
+    def lift(self, label: int, shares: Array) -> Array:
+        """How many times as common the class is in each top share of the rows. Equally likely rows count evenly."""
+        return np.interp(shares, *self.gains(label)) / shares
+
     def roc_area(self, label: int) -> float:
         false_rate, true_rate = self.roc(label)
         return float(np.trapezoid(true_rate, false_rate))

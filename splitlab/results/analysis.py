@@ -24,7 +24,7 @@ from splitlab.limits import Limits
 from splitlab.problems import Problem, quoted
 from splitlab.reading import ReadOptions, Table, read_bytes
 from splitlab.results.cache import is_heavy_file, is_heavy_table, remember
-from splitlab.results.costs import measure_for, threshold_for
+from splitlab.results.costs import adopted_threshold, measure_for, threshold_for
 from splitlab.results.model_kinds.registry import BY_KEY, TREE_KINDS, kind_of
 from splitlab.results.model_kinds.trees import tree_setup
 from splitlab.state.samples import sample_bytes
@@ -56,7 +56,9 @@ class Analysis:
 
     def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Remember a result that depends on the dataset and on `key`."""
-        return remember((self.workspace.data, self.limits, key), compute, self.is_heavy)
+        # A threshold in `key` stands for the costs that shape a model too, unless it was adopted.
+        costs = self.workspace.costs if self.workspace.threshold and key != "dataset" else None
+        return remember((self.workspace.data, self.limits, costs, key), compute, self.is_heavy)
 
     def is_heavy(self) -> bool:
         """Whether work on this data takes turns. Work on a sample never does."""
@@ -105,7 +107,8 @@ class Analysis:
 
     @cached_property
     def threshold(self) -> float | None:
-        return threshold_for(self.measure)
+        """Of the second class: the adopted one, or else that of the costs."""
+        return adopted_threshold(self.workspace, self.dataset) or threshold_for(self.measure)
 
     @cached_property
     def interest(self) -> str | None:
@@ -126,7 +129,7 @@ class Analysis:
     def fitted(self, setup: Setup | None) -> Classifier:
         """The model on all the training rows. None is the baseline, the best single class."""
         if setup is None:
-            return Majority(threshold=self.threshold).fit(self.dataset.train.X, self.dataset.train.y)
+            return Majority(threshold=threshold_for(self.measure)).fit(self.dataset.train.X, self.dataset.train.y)
         return kind_of(setup).fitted(setup, self)
 
     def tree(self, setup: TreeSetup | None = None) -> TreeModel:
@@ -223,7 +226,7 @@ class Analysis:
 
     def _unfitted(self, setup: Setup | None, n_rows: int) -> Classifier:
         if setup is None:
-            return Majority(threshold=self.threshold)
+            return Majority(threshold=threshold_for(self.measure))
         return kind_of(setup).for_folds(setup, self, n_rows)
 
     @property
@@ -234,7 +237,7 @@ class Analysis:
     def sized_trees(self, setup: TreeSetup, progress: Progress | None = None) -> tuple[Hashable, FoldTrees]:
         """(what identifies them, each fold's tree at every size that the slider has)"""
         largest = replace(setup, tree=replace(setup.tree, max_leaves=SIZES, edits=()))
-        model, train = kind_of(setup).build(largest, self.dataset, self.threshold), self.dataset.train
+        model, train = kind_of(setup).build(largest, self), self.dataset.train
         folds, tried = self._tree_folds
         key = "sized trees", model.rules(), model.pruner(), repr(model.class_weight), self.threshold, folds, tried
 
@@ -285,10 +288,10 @@ class Analysis:
         setup = replace(
             self.setup, tree=replace(self.setup.tree, algorithm="C4.5", confidence=0.25, prune=True, edits=())
         )
-        model, train = kind_of(setup).build(setup, self.dataset, self.threshold), self.dataset.train
+        model, train = kind_of(setup).build(setup, self), self.dataset.train
         folds, tried = self.pruning_folds()
         return self.cached(
-            ("pruning", setup, self.measure, folds),
+            ("pruning", setup, self.measure, self.threshold, folds),
             lambda: pruning_curve(
                 model,
                 train.X,

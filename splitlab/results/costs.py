@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import cost_threshold
+from engine.evaluation.thresholds import for_second_class
 from splitlab.datasets.dataset import Dataset
 from splitlab.state.workspace import Workspace, with_entry, with_value
 
@@ -25,15 +26,29 @@ def threshold_for(measure: Measure) -> float | None:
     return cost_threshold(*(cost for _, cost in measure.costs)) if measure.costs else None
 
 
-def cost_weights(dataset: Dataset, threshold: float) -> dict[str, float]:
-    """The costs behind `threshold` as class weights, scaled so that the rows together weigh what they did."""
+def adopted_threshold(workspace: Workspace, dataset: Dataset) -> float | None:
+    """As a probability of the second class. It counts while its class is one of two."""
+    names = list(map(str, dataset.trained_classes))
+    if workspace.threshold is None or len(names) != 2 or workspace.threshold[0] not in names:
+        return None
+    name, level = workspace.threshold
+    return for_second_class(level, names.index(name))
+
+
+def cost_weights(dataset: Dataset, measure: Measure) -> dict[str, float]:
+    """The costs as class weights, scaled so that the rows together weigh what they did."""
+    threshold = cost_threshold(*(cost for _, cost in measure.costs))
     counts, costs = dataset.trained_counts, np.array([threshold, 1 - threshold]).clip(1e-12)
     weights = costs * counts.sum() / (costs @ counts)
     return dict(zip(map(str, dataset.trained_classes), weights.tolist(), strict=True))
 
 
 def with_cost(workspace: Workspace, label: str, cost: float) -> Workspace:
-    """A first cost shapes the trees. A saved workspace whose costs only set the threshold keeps its trees."""
+    """A first cost shapes the trees. A saved workspace whose costs only set the threshold keeps its trees.
+
+    Of a cost and an adopted threshold, the one that was set last decides the threshold.
+    """
+    workspace = with_value(workspace, "threshold", None)
     if not workspace.costs:
         workspace = with_value(workspace, "tree.follows_costs", True)
     return with_value(workspace, "costs", with_entry(workspace.costs, label, cost))

@@ -20,7 +20,7 @@ VERSION = 2
 _SINCE_FORMAT_2 = re.compile(
     rb'"(max_leaves|cart_criterion|cart_min_leaf|ccp_alpha|class_weight|follows_costs|orders|interest|rules)":'
     rb'|"(guesses|aside|keep_totals|unnamed_first)":|"cut target"|"method":"(time|last)"|"by":\[|,"weight"\]'
-    rb'|"(among|group)":\[|"algorithm":"(CART|Compact)"'
+    rb'|"(among|group)":\[|"threshold":\[|"algorithm":"(CART|Compact)"'
 )
 _MANIFEST = "splitlab-project.json"
 _MOST_SETTINGS_BYTES = 1 << 20

@@ -221,6 +221,8 @@ class Workspace(Frozen, frozen=True):
     interest: str | None = None
     """The class that rates and thresholds speak of. By default, the rarer of two."""
     rules: RuleSettings = RuleSettings()
+    threshold: tuple[str, Annotated[float, Meta(ge=0.001, le=0.999)]] | None = None
+    """(a class, the probability at which it is predicted). It takes the place of the costs' threshold."""
 
     @property
     def uploads(self) -> list[Source]:

@@ -7,7 +7,7 @@ from typing import get_args
 from engine import Edit
 from engine.inputs import kind_of
 from engine.tree.node_tests import ANY_VALUE
-from splitlab.results.model_kinds.registry import contenders
+from splitlab.results.model_kinds.registry import contenders, with_model_in_use
 from splitlab.state.workspace import MODEL_FILE, Comparison, DropRepeats, Filter, Merge, Rename, SetCells, with_entry
 from splitlab.ui.actions import with_edit, with_order, with_roles, with_step, with_target, with_target_cut, without_step
 from splitlab.ui.session import Session
@@ -228,6 +228,19 @@ def select_a_node(user):
 def set_a_cost(user):
     if len(classes := user.analysis.dataset.trained_classes) == 2:
         user.state.set("costs", with_entry(user.state.workspace.costs, str(user.pick(classes)), user.pick([0.2, 9.0])))
+
+
+@action()
+def adopt_a_threshold(user):
+    if len(classes := user.analysis.dataset.trained_classes) == 2:
+        user.state.set("threshold", user.pick([None, (str(user.pick(classes)), user.pick([0.15, 0.7]))]))
+
+
+@action()
+def use_a_compared_model(user):
+    models = contenders(user.state.workspace, user.analysis.dataset, user.analysis.measure)
+    setup = user.pick(model.setup for model in models if model.setup)
+    user.state.update(lambda workspace: with_model_in_use(workspace, setup))
 
 
 @action()

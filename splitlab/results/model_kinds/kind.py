@@ -5,19 +5,23 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
 from engine.estimator import Classifier
+from engine.evaluation.measure import Measure
 from engine.tree.models import LevelProgress, TreeModel
 from splitlab.datasets.dataset import Dataset, Rows
 from splitlab.problems import counted
-from splitlab.state.workspace import Domain, Setup, Workspace, domain_at
+from splitlab.state.workspace import Domain, Setup, Workspace, domain_at, with_value
 
 Result = TypeVar("Result")
 
 
 class Bench(Protocol):
-    """Where models are fitted: the rows, the decision threshold and a cache of what follows from the rows."""
+    """Where models are fitted: the rows, the costs, the decision threshold and a cache of what follows."""
 
     @property
     def dataset(self) -> Dataset: ...
+
+    @property
+    def measure(self) -> Measure: ...
 
     @property
     def threshold(self) -> float | None: ...
@@ -97,6 +101,10 @@ class ModelKind:
         """The settings that its section holds now."""
         return self.setup_type(getattr(workspace, self.section))
 
+    def with_setup(self, workspace: Workspace, setup: Any) -> Workspace:
+        """The workspace whose section holds `setup`."""
+        return with_value(workspace, self.section, getattr(setup, self.section))
+
     def contenders(self, workspace: Workspace, dataset: Dataset) -> list[Contender]:
         return [Contender(self.key, self.name, self.setup(workspace))]
 
@@ -108,13 +116,13 @@ class ModelKind:
         values = getattr(setup, self.section)
         return {setting.option: getattr(values, setting.field_name) for setting in self.settings}
 
-    def build(self, setup: Any, dataset: Dataset, threshold: float | None) -> Any:
+    def build(self, setup: Any, bench: Bench) -> Any:
         """An unfitted model."""
-        return self.create(self.options(setup, dataset) | {"threshold": threshold}, dataset)
+        return self.create(self.options(setup, bench.dataset) | {"threshold": bench.threshold}, bench.dataset)
 
     def for_folds(self, setup: Any, bench: Bench, n_rows: int) -> Classifier:
         """An unfitted model for folds of `n_rows` training rows."""
-        return self.build(setup, bench.dataset, bench.threshold)
+        return self.build(setup, bench)
 
     def fit(self, model: Any, rows: Rows, progress: LevelProgress | None = None) -> Any:
         return model.fit(rows.X, rows.y)
@@ -123,7 +131,7 @@ class ModelKind:
         """The model on all the training rows."""
         return bench.cached(
             ("model", setup, bench.threshold),
-            lambda: self.fit(self.build(setup, bench.dataset, bench.threshold), bench.dataset.train),
+            lambda: self.fit(self.build(setup, bench), bench.dataset.train),
         )
 
     def describe(self, setup: Any) -> str:

@@ -17,7 +17,7 @@ class NeighboursKind(ModelKind):
     def fitted(self, setup: KnnSetup, bench: Bench) -> KNN:
         """Models that differ only in how they vote share one set of training rows."""
         knn, dataset = setup.knn, bench.dataset
-        basic = self.build(KnnSetup(KnnSettings(1, knn.metric, knn.scale)), dataset, None)
+        basic = self.build(KnnSetup(KnnSettings(1, knn.metric, knn.scale)), bench).set_params(threshold=None)
         fitted = bench.cached(("knn", knn.metric, knn.scale), lambda: self.fit(basic, dataset.train))
         return copy.copy(fitted).set_params(
             k=min(knn.k, dataset.n_others), weights=knn.weights, threshold=bench.threshold

@@ -13,7 +13,17 @@ from splitlab.results.model_kinds.kind import Contender, ModelKind, Setting
 from splitlab.results.model_kinds.neighbours import NeighboursKind
 from splitlab.results.model_kinds.rules import RulesKind
 from splitlab.results.model_kinds.trees import CLASS_WEIGHT, MAX_DEPTH, MAX_LEAVES, TreeKind
-from splitlab.state.workspace import KnnSettings, KnnSetup, RuleSettings, RulesSetup, Setup, TreeSettings, Workspace
+from splitlab.state.workspace import (
+    KnnSettings,
+    KnnSetup,
+    RuleSettings,
+    RulesSetup,
+    Setup,
+    TreeSettings,
+    Workspace,
+    with_entry,
+    with_value,
+)
 
 SCALE_NAMES = {"minmax": "Min-max", "standard": "Standard", "none": "None"}
 _CRITERION_NAMES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini"}
@@ -188,6 +198,12 @@ def setup_in_use(workspace: Workspace) -> Setup:
     """The table's model that Predict and the report speak of: the chosen one, or else the tree."""
     setups, chosen = setups_in_use(workspace), dict(workspace.view.choices).get("model")
     return setups[chosen if chosen in list(setups) else "tree"]
+
+
+def with_model_in_use(workspace: Workspace, setup: Setup) -> Workspace:
+    kind = kind_of(setup)
+    choices = with_entry(workspace.view.choices, "model", kind.section)
+    return with_value(kind.with_setup(workspace, setup), "view.choices", choices)
 
 
 def contenders(workspace: Workspace, dataset: Dataset, measure: Measure) -> list[Contender]:

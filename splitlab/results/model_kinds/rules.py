@@ -7,7 +7,7 @@ from engine.tree.models import LevelProgress
 from splitlab.datasets.dataset import Dataset, Rows
 from splitlab.limits import dashboard_limits
 from splitlab.results.costs import cost_weights
-from splitlab.results.model_kinds.kind import ModelKind
+from splitlab.results.model_kinds.kind import Bench, ModelKind
 from splitlab.state.workspace import RulesSetup
 
 
@@ -18,6 +18,8 @@ class RulesKind(ModelKind):
     def fit(self, model: RuleSet, rows: Rows, progress: LevelProgress | None = None) -> RuleSet:
         return model.fit(rows.X, rows.y, rows.weights)
 
-    def build(self, setup: RulesSetup, dataset: Dataset, threshold: float | None) -> RuleSet:
-        model = super().build(setup, dataset, threshold)
-        return model if threshold is None else model.set_params(class_weight=cost_weights(dataset, threshold))
+    def build(self, setup: RulesSetup, bench: Bench) -> RuleSet:
+        model = super().build(setup, bench)
+        if bench.measure.costs:
+            model.set_params(class_weight=cost_weights(bench.dataset, bench.measure))
+        return model

@@ -75,6 +75,10 @@ class TreeKind(ModelKind):
     def setup(self, workspace: Workspace) -> TreeSetup:
         return tree_setup(workspace.tree, workspace.cuts)
 
+    def with_setup(self, workspace: Workspace, setup: TreeSetup) -> Workspace:
+        """A tree that uses no cuts leaves the tuned ones as they are."""
+        return replace(workspace, tree=setup.tree, cuts=setup.cuts if setup.tree.on_cuts else workspace.cuts)
+
     def contenders(self, workspace: Workspace, dataset: Dataset) -> list[Contender]:
         def variant(**changes: Any) -> TreeSetup:
             changed = replace(workspace.tree, algorithm=self.name, **changes)
@@ -97,10 +101,10 @@ class TreeKind(ModelKind):
             options |= {"cuts": cuts if setup.tree.on_cuts else None, "cut_criterion": setup.cuts.criterion}
         return options
 
-    def build(self, setup: TreeSetup, dataset: Dataset, threshold: float | None) -> TreeModel:
-        model = super().build(setup, dataset, threshold)
-        if threshold is not None and setup.tree.follows_costs:
-            model.set_params(class_weight=cost_weights(dataset, threshold))
+    def build(self, setup: TreeSetup, bench: Bench) -> TreeModel:
+        model = super().build(setup, bench)
+        if bench.measure.costs and setup.tree.follows_costs:
+            model.set_params(class_weight=cost_weights(bench.dataset, bench.measure))
         return model
 
     def for_folds(self, setup: TreeSetup, bench: Bench, n_rows: int) -> Classifier:
@@ -111,7 +115,7 @@ class TreeKind(ModelKind):
 
     def growth(self, setup: TreeSetup, bench: Bench) -> Growth:
         """Keyed on the rules of growing alone, so pruning, edits and the slider never regrow the tree."""
-        model, train = self.build(setup, bench.dataset, bench.threshold), bench.dataset.train
+        model, train = self.build(setup, bench), bench.dataset.train
         if self.has_slider and (setup.tree.max_leaves or np.inf) < SIZES:
             model.set_params(max_leaves=SIZES)
         key = "growth", model.rules(), repr(model.class_weight), setup.tree.on_cuts, setup.cuts
@@ -120,7 +124,7 @@ class TreeKind(ModelKind):
     def fitted(self, setup: TreeSetup, bench: Bench) -> TreeModel:
         return bench.cached(
             ("tree", setup, bench.threshold),
-            lambda: self.build(setup, bench.dataset, bench.threshold).finish(self.growth(setup, bench)),
+            lambda: self.build(setup, bench).finish(self.growth(setup, bench)),
         )
 
     def describe(self, setup: TreeSetup) -> str:
