@@ -9,7 +9,7 @@ from engine.encoding import Column
 from engine.rules.structure import meets
 from engine.tree.paths import Condition
 
-_MOST_WEIGHTS = 32
+_SPARE_WORDS = 256
 
 
 class PackedRows:
@@ -49,8 +49,9 @@ def _packed(mask: Array) -> Array:
 
 
 def _few_levels(weights: Array, labels: Array) -> Array:
-    """Where rows have very many different weights, each becomes the mean of those within a fifth of it."""
-    if len(np.unique(weights)) <= _MOST_WEIGHTS + labels.max():
-        return weights
-    level = np.unique(np.log2(weights) // 0.25, return_inverse=True)[1]
-    return (np.bincount(level, weights) / np.bincount(level))[level]
+    """Each pair of a class and a weight takes a word. Where that is too many, near weights become their mean."""
+    most, rounded, octaves = labels.max() + max(_SPARE_WORDS, len(labels) // 64), weights, 0.25
+    while len(np.unique(labels + 1j * rounded)) > most:
+        level = np.unique(labels + 1j * (np.log2(weights / weights.min()) // octaves), return_inverse=True)[1]
+        rounded, octaves = (np.bincount(level, weights) / np.bincount(level))[level], 2 * octaves
+    return rounded

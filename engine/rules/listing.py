@@ -97,10 +97,13 @@ class RuleListing:
         A rule fails if its held-out rows, at least five, would have given another class. It is weaker if it is right
         less often there than chance explains, by Newcombe's 95% interval for a difference of rates.
         """
-        model, n_known = self.model, len(self.model.classes_)
-        shares = ratio(held_out.counts, held_out.rows[:, None])
-        scores = class_scores(shares[:, :n_known], model.threshold, model.class_weights_).round(TIE_DIGITS)
-        beaten = (scores[np.arange(len(scores)), self.verdicts] < scores.max(axis=1)) | (held_out.hits == 0)
+        # Row weights or blanks can give a rule a class that its plain count of training rows would not.
+        beaten = self._is_beaten(held_out) & ~self._is_beaten(training)
         margin = np.hypot(training.rates - training.intervals[0], held_out.intervals[1] - held_out.rates)
         weaker = (held_out.rows > 0) & (training.rates - held_out.rates > margin)
         return np.select([beaten & (held_out.rows >= _FEWEST_TO_FAIL), weaker], [FAILS, WEAKER], "")
+
+    def _is_beaten(self, tally: Tally) -> Array:
+        model, shares = self.model, ratio(tally.counts, tally.rows[:, None])
+        scores = class_scores(shares[:, : len(model.classes_)], model.threshold, model.class_weights_).round(TIE_DIGITS)
+        return (scores[np.arange(len(scores)), self.verdicts] < scores.max(axis=1)) | (tally.hits == 0)

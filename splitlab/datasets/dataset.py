@@ -129,6 +129,8 @@ def _test_file_rows(
     try:
         rows = read_for_model(data, columns, None, alike, limits)
     except Problem as problem:
+        if type(problem) is not Problem:  # Such as a full host, which is no fault of the file's.
+            raise
         raise Problem(f"Test file: {problem}") from None
     frame = rows.features.set_axis(pd.Index(rows.lines, name="line"))
     return frame, [f"Test file: {note.text}" for note in rows.notes]

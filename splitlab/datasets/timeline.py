@@ -57,7 +57,12 @@ class Timeline:
 def timeline(frame: pd.DataFrame, prepared: Prepared, settings: DataSettings, target: str) -> Timeline:
     """By the split's columns, the first deciding first; without any, in the file's order. A blank is earliest."""
     usable = ordered_columns(prepared, settings, target)
-    by, share = [name for name in settings.split.by if name in usable], settings.split.train_percent / 100
+    by, share = list(dict.fromkeys(settings.split.by)), settings.split.train_percent / 100
+    if unfit := [name for name in by if name not in usable]:
+        raise Problem(
+            f"The split by time goes by {listed(map(quoted, unfit))}, which must stay a number, a date or an ordered"
+            " category, and cannot be the target. Change the split first."
+        )
     if not by:
         times = np.arange(len(frame))
         is_test = later_rows(times, 1 - share)

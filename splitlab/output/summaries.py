@@ -43,6 +43,11 @@ def model_facts(name: str, model: Classifier) -> dict[str, str]:
 
 def verdict(names: tuple[str, str], first: CrossValidation, second: CrossValidation, measure: Measure) -> str:
     """Whether two models really differ, in plain words."""
+    if not first.fold.any():
+        scores = (
+            f"{measure.show(measure.of(first))} for {names[0]} and {measure.show(measure.of(second))} for {names[1]}"
+        )
+        return f"The {measure.name} is {scores}. One period is too few to tell whether the difference is luck."
     p_value = corrected_t_test(first, second, measure).p_value
     test = f"corrected resampled t-test, {'p < 0.001' if p_value < 0.001 else f'p = {p_value:.3f}'}"
     values = [measure.of(first), measure.of(second)]

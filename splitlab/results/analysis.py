@@ -18,6 +18,7 @@ from engine.evaluation.validation import CrossValidation, Folds
 from engine.tree.lookahead import SIZES
 from engine.tree.models import Growth, TreeModel
 from splitlab.datasets.dataset import Dataset, Rows, build_dataset
+from splitlab.datasets.first_release import first_reading
 from splitlab.datasets.guessing import read_as_before
 from splitlab.datasets.preparation import Prepared, prepare
 from splitlab.limits import Limits
@@ -79,6 +80,9 @@ class Analysis:
                 key, lambda: read_bytes(self.content(source), options, self.limits), lambda: self._is_heavy_file(source)
             )
 
+        if self.workspace.data.is_from_format_1:
+            key = "first reading", source, self.limits
+            return read(remember(key, lambda: first_reading(read, source.options, self.content(source))))
         return read_as_before(read, self.workspace.data)
 
     @cached_property

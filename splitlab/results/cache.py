@@ -102,7 +102,9 @@ def _find(key: Hashable) -> _Entry | None:
         return entry
     if time.monotonic() < entry.value.until:
         raise entry.value.kind(entry.value.message)
-    return None
+    with _changed:
+        _LIGHT.pop(key, None)
+        return _HEAVY.get(key)
 
 
 def _keep(shelf: cachetools.LRUCache[Hashable, _Entry], key: Hashable, value: Any) -> None:

@@ -108,6 +108,12 @@ class Visit:
             )
 
 
+def give_up_turn() -> None:
+    """Call this before waiting for a lock, whose holder may be waiting for the turn."""
+    if (current := _current.get()) is not None and not current.depth:
+        current.leave_line()
+
+
 @contextmanager
 def visit(listener: Listener | None = None) -> Iterator[Visit]:
     """The visit that is under way in this thread, or else a new one."""

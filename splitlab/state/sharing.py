@@ -7,13 +7,14 @@ import zipfile
 import zlib
 
 import msgspec
+from msgspec.structs import replace
 
 from splitlab.limits import Limits
 from splitlab.problems import Problem
 from splitlab.reading.cells import Frozen
 from splitlab.reading.formats import ZIP_ERRORS
 from splitlab.state.old_labels import with_keys
-from splitlab.state.workspace import Files, Workspace, digest_of
+from splitlab.state.workspace import Files, Workspace, digest_of, with_value
 
 PARAMETER = "w"
 VERSION = 2
@@ -47,7 +48,15 @@ def _check_version(version: int, what: str) -> None:
 
 def _least_version(workspace: Workspace) -> int:
     """Defaults are left out of a file, so one that uses nothing new stays format 1, which every release opens."""
-    return 2 if _SINCE_FORMAT_2.search(msgspec.json.encode(workspace)) else 1
+    is_upload = workspace.data.source.digest is not None  # In format 1, it would be read as the first release did.
+    return 2 if is_upload or _SINCE_FORMAT_2.search(msgspec.json.encode(workspace)) else 1
+
+
+def _migrated(workspace: Workspace, version: int) -> Workspace:
+    if version == 1 and workspace.data.source.digest is not None:
+        options = replace(workspace.data.source.options, keep_totals=True, unnamed_first=False)
+        workspace = with_value(with_value(workspace, "data.source.options", options), "data.is_from_format_1", True)
+    return with_keys(workspace)
 
 
 def _by_digest(contents: list[bytes]) -> dict[str, bytes]:
@@ -81,7 +90,9 @@ def from_token(token: str, most_characters: int) -> tuple[Workspace, dict[str, b
         if version not in map(str, range(1, VERSION + 1)) or not unpacker.eof:
             raise ValueError
         saved = msgspec.json.decode(text, type=_Saved)
-        return with_keys(saved.workspace), _by_digest([content.encode("latin-1") for content in saved.files])
+        return _migrated(saved.workspace, int(version)), _by_digest(
+            [content.encode("latin-1") for content in saved.files]
+        )
     except _DAMAGE:
         raise Problem("This link is damaged or cut short. Ask for it again, and copy all of it.") from None
 
@@ -120,7 +131,7 @@ def from_project(data: bytes, limits: Limits) -> tuple[Workspace, dict[str, byte
         limits.check("unpacked_bytes", sum(entry.file_size for entry in archive.infolist()), "The project")
         manifest = msgspec.json.decode(archive.open(_MANIFEST).read(_MOST_SETTINGS_BYTES), type=_Manifest)
         _check_version(manifest.version, "project file")
-        workspace = with_keys(msgspec.json.decode(manifest.workspace, type=Workspace))
+        workspace = _migrated(msgspec.json.decode(manifest.workspace, type=Workspace), manifest.version)
         return workspace, _by_digest([archive.read(f"files/{source.digest}") for source in workspace.uploads])
     except Problem:
         raise

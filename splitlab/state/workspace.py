@@ -125,6 +125,8 @@ class DataSettings(Frozen, frozen=True):
     """By column, its categories from lowest to highest."""
     guesses: Guesses | None = None
     """None for a sample and in format 1, where the first release's rules fill in what was left open."""
+    is_from_format_1: bool = False
+    """Whether the upload keeps the reading that the first release gave it."""
 
 
 class CutSettings(Frozen, frozen=True):

@@ -16,6 +16,7 @@ from splitlab.problems import Problem, quoted
 from splitlab.reading.json_records import is_model
 from splitlab.results.analysis import Analysis, MissingUpload
 from splitlab.results.budget import admit_upload
+from splitlab.results.turns import give_up_turn
 from splitlab.state.sharing import from_project, is_project
 from splitlab.state.workspace import (
     MODEL_FILE,
@@ -69,6 +70,8 @@ class Session:
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Bad input becomes a message, and the workspace stays as it was."""
+        if _BEING_CHANGED.get(None) is not self:
+            give_up_turn()
         with self._changing, attended_change():
             self._depth += 1
             token = _BEING_CHANGED.set(self)

@@ -112,3 +112,11 @@ def test_a_large_table_is_sampled_but_counted_whole(monkeypatch):
     sampled = RuleSet().fit(X, y)
     assert sampled.rules_ != whole.rules_ and sampled.counts_.sum() == 900
     assert sampled.score(X, y) > 0.7
+
+
+def test_many_weights_take_few_words():
+    X, y = random_table(4, 3000)
+    weights = np.random.default_rng(0).lognormal(0, 2, 3000)
+    rows = rules_model._packed(C45(max_depth=1).grow(X, y, weights))
+    assert len(rows.everyone) < 320
+    assert rows.class_counts(rows.everyone) == pytest.approx(pd.Series(weights).groupby(y).sum().to_numpy())

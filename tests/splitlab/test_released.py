@@ -12,7 +12,7 @@ from streamlit.testing.v1 import AppTest
 from engine import KNN, from_json
 from splitlab.cli import main
 from splitlab.limits import LOCAL
-from splitlab.state.sharing import from_token
+from splitlab.state.sharing import from_token, to_project
 from splitlab.state.workspace import KnnSetup
 from splitlab.ui.session import Session
 
@@ -91,3 +91,13 @@ def test_a_link_opens_the_saved_tabs_and_choices(name):
         controls = [*app.selectbox, *app.multiselect, *app.select_slider, *app.button_group, *app.text_input]
         shown = {str(control.key).partition(".")[2]: control.value for control in controls}
         assert {choice: shown.get(choice) for choice in expected["choices"]} == expected["choices"], page
+
+
+@pytest.mark.parametrize(("name", "expected"), json.loads((SAVED / "readings" / "expected.json").read_text()).items())
+def test_a_project_keeps_a_reading_that_is_no_longer_the_default(name, expected):
+    analysis = opened(SAVED / "readings" / f"{name}.splitlab")
+    saved_again = Session()
+    saved_again.open_file("again.splitlab", to_project(analysis.workspace, analysis.files))
+    for dataset in (analysis.dataset, saved_again.analysis().dataset):
+        lines = [rows.X.index.tolist() for rows in (dataset.train, dataset.test)]
+        assert [dataset.target, dataset.roles, list(map(str, dataset.classes)), *lines] == expected

@@ -14,7 +14,7 @@ from splitlab.state.sharing import from_token, to_token
 from splitlab.state.workspace import Workspace, with_value
 from splitlab.ui.session import Session
 from tests.splitlab.test_pages import started
-from tests.splitlab.test_workspace import Workspace, counting
+from tests.splitlab.test_workspace import counting
 
 
 def uploaded(rate, noise=0.0, n_rows=2000):

@@ -6,13 +6,15 @@ import pytest
 from sklearn.model_selection import TimeSeriesSplit
 
 from engine import C45, KNN, cross_validate
+from engine.evaluation.measure import ACCURACY
 from engine.evaluation.splits import forward_folds
 from splitlab.datasets.timeline import likely_time
 from splitlab.output.report import to_report
+from splitlab.output.summaries import verdict
 from splitlab.results.searches import Search
 from splitlab.state.sharing import from_token, to_token
 from splitlab.state.workspace import Rename, Split
-from splitlab.ui.actions import with_step
+from splitlab.ui.actions import with_roles, with_step
 from splitlab.ui.session import Session
 from tests.splitlab.test_pages import started, tour
 from tests.tables import random_table
@@ -81,3 +83,17 @@ def test_which_columns_look_like_time():
     assert likely_time(frame, "") == ("arrival_year", "arrival_month", "arrival_date")
     assert likely_time(frame.drop(columns="arrival_month"), "") == ()
     assert likely_time(frame.assign(sold=frame.date_of_birth), "") == ("sold",)
+
+
+def test_the_time_cannot_be_taken_away_from_its_split():
+    state = dated()
+    state.set("data.split", Split("time", by=("tied",)))
+    before = state.workspace
+    state.update(lambda _: with_roles(state.analysis(), {"tied": "category"}))
+    assert (state.workspace, "Change the split first" in state.problem) == (before, True)
+
+
+def test_one_period_allows_no_test_of_a_difference():
+    X, y = random_table(0, 60)
+    results = (cross_validate(model, X, y, 1, times=np.arange(60)) for model in (C45(), KNN()))
+    assert "too few" in verdict(("a", "b"), *results, ACCURACY)

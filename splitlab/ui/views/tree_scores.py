@@ -66,10 +66,11 @@ def pruning(analysis: Analysis) -> None:
             session().set("tree", replace(tree, prune=confidence is not None, confidence=confidence or tree.confidence))
 
     folds, tried = analysis.pruning_folds()
-    used = f"{tried} of {folds}" if tried < folds else folds
+    used = counted(folds, "fold" if analysis.dataset.times is None else "period")
+    used = f"{tried} of {used}" if tried < folds else used
     st.caption(
         "Pruning tightens from right to left; the upright line is the present tree. Click a point to adopt it."
-        f" Validated on {used} folds of the training rows, without edits."
+        f" Validated on {used} of the training rows, without edits."
     )
     widgets.chart(
         charts.pruning(points, analysis.tree().n_leaves_, analysis.measure),
