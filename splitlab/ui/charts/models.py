@@ -96,17 +96,39 @@ def pruning(points: Sequence[PruningPoint], n_leaves: int, measure: Measure) -> 
     )
 
 
+def _model_style(number: int) -> Spec:
+    return {"color": _MODEL_LINES[number % 5], "dash": ("solid", "dash", "dot", "dashdot")[number // 5]}
+
+
+def _by_top_share(traces: list[Spec], y: Spec) -> go.Figure:
+    x = axis("share of the rows, likeliest first", tickformat=".0%", range=[-0.01, 1.01])
+    return figure(traces, 380, x, y, legend=True)
+
+
+def gains(results: Mapping[str, Scores], label: int) -> go.Figure:
+    shares = np.linspace(0, 1, _CURVE_POINTS + 1)
+    traces = [
+        _line(shares.tolist(), np.interp(shares, *scores.gains(label)).tolist(), name, _model_style(number))
+        for number, (name, scores) in enumerate(results.items())
+    ]
+    return _by_top_share(traces, axis("share of the class found", tickformat=".0%", range=[-0.01, 1.02]))
+
+
+def lift(results: Mapping[str, Scores], label: int) -> go.Figure:
+    shares, traces = np.arange(1, 101) / 100, []
+    for number, (name, scores) in enumerate(results.items()):
+        lifts = scores.lift(label, shares).tolist()
+        traces.append(_line(shares.tolist(), lifts, f"{name} ({lifts[9]:.2f})", _model_style(number)))
+    return _by_top_share(traces, axis("times as common as in all rows", rangemode="tozero"))
+
+
 def curves(results: Mapping[str, Scores], label: int, *, roc: bool) -> go.Figure:
     traces = []
     for number, (name, scores) in enumerate(results.items()):
         x, y = scores.roc(label) if roc else scores.precision_recall(label)
         area = scores.roc_area(label) if roc else scores.average_precision(label)
         kept = np.unique(np.linspace(0, len(x) - 1, _CURVE_POINTS).astype(int))
-        style = {
-            "color": _MODEL_LINES[number % 5],
-            "dash": ("solid", "dash", "dot", "dashdot")[number // 5],
-            "shape": "linear" if roc else "vh",
-        }
+        style = _model_style(number) | {"shape": "linear" if roc else "vh"}
         traces.append(_line(x[kept].tolist(), y[kept].tolist(), f"{name} ({area:.3f})", style))
     titles = ("false positive rate", "true positive rate") if roc else ("recall", "precision")
     return figure(traces, 380, axis(titles[0], range=[-0.01, 1.01]), axis(titles[1], range=[-0.01, 1.02]), legend=True)
