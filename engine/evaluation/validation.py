@@ -23,7 +23,7 @@ Model = TypeVar("Model", bound=Classifier)
 class CrossValidation(Scores):
     """Each tried row's prediction by the model that did not see it. `rows` are their positions in X.
 
-    `seconds` and `size` (leaves, or rows kept) are means over the folds.
+    `seconds` and `size` (leaves, rules or rows kept) are means over the folds.
     """
 
     rows: Array
@@ -125,7 +125,7 @@ def cross_validate(
     for train, test in plan:
         fitted = fresh(model, train[1]).fit(*train)
         parts.append(evaluate(fitted, *test, plan.classes))
-        size += getattr(fitted, "n_leaves_", len(train[1])) / plan.n_tried
+        size += getattr(fitted, "n_leaves_", getattr(fitted, "n_rules_", len(train[1]))) / plan.n_tried
         if progress:
             progress(len(parts), plan.n_tried)
     return plan.pooled(parts, (time.perf_counter() - started) / plan.n_tried, size)

@@ -135,3 +135,20 @@ def test_each_model_can_be_used_in_one_step():
             state.update(lambda workspace, setup=model.setup: with_model_in_use(workspace, setup))
             assert setup_in_use(state.workspace) == model.setup
             assert state.past[steps:] in ([], [start])
+
+
+def test_a_rule_sets_size_is_its_rules_and_not_its_rows():
+    assert 2 <= compared(Session()).results["Rules"].size <= 6
+
+
+@pytest.mark.parametrize("saved", [0.4, 7, "x", True, [1]])
+def test_the_threshold_tab_adopts_what_it_shows_whatever_a_link_holds(saved):
+    state = Session(sample_workspace("weather"))
+    state.set("folds", 2)
+    for name in ("tried threshold", "wanted recall"):
+        state.choose(name, saved)
+    state.choose("compare tab", "threshold")
+    app = opened(state, "compare")
+    next(button for button in app.button if button.label == "Adopt this threshold").click().run()
+    assert state.workspace.threshold == ("no", 0.4 if saved == 0.4 else 0.5)
+    assert not app.error

@@ -4,7 +4,7 @@ import streamlit as st
 
 from splitlab.output import markup
 from splitlab.output.spreadsheets import to_csv
-from splitlab.problems import Problem, quoted
+from splitlab.problems import Problem, counted, quoted
 from splitlab.results.analysis import Analysis
 from splitlab.results.comparison import Comparison
 from splitlab.results.model_kinds.registry import (
@@ -15,7 +15,7 @@ from splitlab.results.model_kinds.registry import (
     setup_in_use,
     with_model_in_use,
 )
-from splitlab.state.workspace import MOST_PINS
+from splitlab.state.workspace import MOST_PINS, TreeSetup
 from splitlab.ui import widgets
 from splitlab.ui.components.row_buttons import button, table_with_buttons
 from splitlab.ui.failures import explained
@@ -35,12 +35,12 @@ def run(analysis: Analysis) -> Comparison:
         widgets.setting(st.number_input, "Folds", "folds", min_value=2, max_value=20, width=120)
         rows = analysis.validation_rows(at_most)
         which = f"a sample of {len(rows):,} of the {len(train):,}" if at_most else f"the {len(rows):,}"
-        st.caption(
-            f"Stratified cross-validation on {which} training rows, with the same"
-            f" {analysis.usable_folds(analysis.workspace.folds)} folds for all."
-            " Cuts, scaling and categories are refitted in"
-            " each."
-        )
+        folds = analysis.usable_folds(analysis.workspace.folds, at_most)
+        if analysis.dataset.times is None:
+            method = f"Stratified cross-validation on {which} training rows, with the same {folds} folds for all."
+        else:
+            method = f"Validation on {counted(folds, 'period')} of {which} training rows, each from earlier rows."
+        st.caption(f"{method} Cuts, scaling and categories are refitted in each.")
         if at_most:
             st.button("Use all the rows", on_click=session().choose, args=("all rows", train.X.size))
     results, failures = {}, {}
@@ -68,10 +68,11 @@ def _figures(comparison: Comparison, name: str) -> dict[str, str]:
         figures |= {"Balanced": f"{result.balanced_accuracy:.1%}", "Kappa": f"{result.kappa:z.3f}"}
     else:
         figures |= {"AUC": f"{result.roc_area(label):.3f}", "Recall": f"{result.recall[label]:.1%}"}
+    ignores_costs = measure.costs and isinstance(setup, TreeSetup) and not setup.tree.follows_costs
     return figures | {
         "Mean size": "" if setup is None else kind_of(setup).show_size(round(result.size)),
         "Time per fold": f"{1000 * result.seconds:,.0f} ms",
-        "Settings": describe(setup),
+        "Settings": f"{describe(setup)}, not shaped by costs" if ignores_costs else describe(setup),
     }
 
 
