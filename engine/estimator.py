@@ -12,6 +12,7 @@ from engine.encoding import Column, Recipe, encode, fit_and_encode
 from engine.inputs import as_column, as_inputs, encode_labels, take_rows
 from engine.model_file.saved import SavedBody, SavedModel
 from engine.model_file.writing import write_model
+from engine.shares import Shares, TrainingSample
 from engine.weights import row_weights
 
 _MOST_FRACTIONAL_CLASSES = 20
@@ -45,6 +46,7 @@ class Classifier:
     columns_: list[Column]
     named_: bool
     target_: str | None
+    _training: TrainingSample | Shares | None
 
     def fit(self, X: Any, y: Any) -> Self:
         raise NotImplementedError
@@ -73,9 +75,20 @@ class Classifier:
         """The whole model as text that `from_json` reads back."""
         self.check_fitted()
         settings, body = self.contents()
+        table = self.target_, self.classes_, self.named_, self.columns_
         return write_model(
-            SavedModel(self.file_kind, settings, self.target_, self.classes_, self.named_, self.columns_, body)
+            SavedModel(self.file_kind, settings, *table, body, self.shares_of_training(), self.target_recipe)
         )
+
+    def shares_of_training(self) -> Shares | None:
+        """What drift is measured against. A tree from Spark has none, and nor has an older file."""
+        self.check_fitted()
+        return self._training.shares() if isinstance(self._training, TrainingSample) else self._training
+
+    @property
+    def target_recipe(self) -> Recipe:
+        """How the labels came from the raw file, if `recipes` has the target too."""
+        return (self.recipes or {}).get(self.target_ or "", Recipe())
 
     def contents(self) -> tuple[Mapping[str, Any], SavedBody]:
         """For the model file: (the options in force, what was learnt)."""
@@ -94,12 +107,21 @@ class Classifier:
         if self.threshold is not None:
             check_number("threshold", self.threshold, 0, 1)
 
-    def adopt(self, columns: list[Column], classes: Array, *, named: bool, target: str | None) -> None:
+    def adopt(
+        self,
+        columns: list[Column],
+        classes: Array,
+        *,
+        named: bool,
+        target: str | None,
+        training: TrainingSample | Shares | None = None,
+    ) -> None:
         """Take on the description of the training table."""
         self.check_settings()
         if self.threshold is not None and len(classes) != 2:
             raise ValueError(f"A threshold needs exactly two classes, but there are {len(classes)}.")
         self.columns_, self.classes_, self.named_, self.target_ = columns, classes, named, target
+        self._training = training
 
     @property
     def n_features_in_(self) -> int:
@@ -181,6 +203,7 @@ class Training:
                 self.classes[present],
             )
         self.columns, self.values = fit_and_encode(inputs, recipes)
+        self.sample = TrainingSample(self.columns, self.values)
         self.named = inputs.named
         self.target = None if getattr(y, "name", None) is None else str(y.name)
 
@@ -189,4 +212,4 @@ class Training:
         return encode(self.columns, as_inputs(X), by_name=self.named)
 
     def describe_to(self, model: Classifier) -> None:
-        model.adopt(self.columns, self.classes, named=self.named, target=self.target)
+        model.adopt(self.columns, self.classes, named=self.named, target=self.target, training=self.sample)

@@ -17,8 +17,10 @@ def from_json(text: str | bytes) -> TreeModel | RuleSet | KNN:
     """Load what `to_json` wrote. The model predicts exactly as the saved one did."""
     saved = read_model(text)
     recipes = {column.name: column.recipe for column in saved.columns if column.recipe != Recipe()}
+    if saved.target is not None and saved.target_recipe != Recipe():
+        recipes.setdefault(saved.target, saved.target_recipe)
     with as_damage():
         model = _ESTIMATORS[saved.kind]().set_params(**saved.settings, recipes=recipes or None)
-        model.adopt(saved.columns, saved.classes, named=saved.named, target=saved.target)
+        model.adopt(saved.columns, saved.classes, named=saved.named, target=saved.target, training=saved.shares)
         model.restore(saved.body)
     return model

@@ -1,5 +1,5 @@
 from splitlab.ui import widgets
-from splitlab.ui.views import predict
+from splitlab.ui.views import predict, scored_file
 from splitlab.ui.views.frame import page
 from splitlab.ui.widgets import Tab
 
@@ -9,6 +9,6 @@ with page("predict", "Predict, and see why") as analysis:
         "predict tab",
         [
             Tab("row", "One row", lambda: predict.one_row(analysis, model)),
-            Tab("file", "A file", lambda: predict.from_file(analysis, model, identity)),
+            Tab("file", "A file", lambda: scored_file.from_file(analysis, model, identity)),
         ],
     )

@@ -110,3 +110,9 @@ def random_table(seed, n_rows=120, missing=None):
 
 def records(X):
     return X.astype(object).where(X.notna(), None).to_dict("records")
+
+
+def without_shares(model):
+    """The model's file without the shares for drift, which count rows whatever they weigh, and which Spark lacks."""
+    model.adopt(model.columns_, model.classes_, named=model.named_, target=model.target_)
+    return model.to_json()

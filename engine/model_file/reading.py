@@ -24,6 +24,7 @@ from engine.model_file.saved import (
     checksum,
 )
 from engine.rules.structure import FittedRules
+from engine.shares import ColumnShares, Shares
 from engine.tree.fitted import FittedTree
 from engine.tree.node_tests import ANY_VALUE, NodeTest
 from engine.tree.paths import Condition, Edit
@@ -132,7 +133,32 @@ def _build(document: dict[str, Any]) -> SavedModel:
         _typed(document["named_columns"], bool, "named_columns"),
         columns,
         bodies.get(kind, _saved_tree)(document, columns, labels),
+        _shares(document, columns) if "shares" in document else None,
+        Recipe(_typed(document.get("target_source"), str | None, "target_source"), _merges(document, "target_merges")),
     )
+
+
+def _merges(entry: dict[str, Any], name: str) -> dict[str, str]:
+    return {raw: _typed(to, str, "a merge") for raw, to in _typed(entry.get(name, {}), dict, name).items()}
+
+
+def _shares(document: dict[str, Any], columns: list[Column]) -> Shares:
+    entries, n_rows = _typed(document["shares"], list, "shares"), _typed(document["sampled_rows"], int, "sampled_rows")
+    _need(len(entries) == len(columns) and 0 < n_rows < 1e18, "its shares do not match its columns")
+    return Shares(n_rows, tuple(map(_column_shares, entries, columns)))
+
+
+def _column_shares(entry: Any, column: Column) -> ColumnShares:
+    listed = _typed(_typed(entry, dict, "a column's shares").get("shares", []), list, "shares")
+    blank, rare, *shares = (
+        _typed(x, _NUMBER, "a share") for x in (entry.get("blank", 0), entry.get("rare", 0), *listed)
+    )
+    _need(all(0 <= share <= 1 for share in (blank, rare, *shares)), "a share is impossible")
+    edges = tuple(_on_scale(column.kind, edge) for edge in _ascending(entry.get("edges", []), _NUMBER, "edges"))
+    common = _texts(entry.get("common", []), "common categories")
+    fits = len(shares) == len(common if column.kind == "category" else edges) and set(common) <= set(column.categories)
+    _need(fits, "its shares do not match its columns")
+    return ColumnShares(blank, tuple(shares), edges, common, rare)
 
 
 def _saved_tree(document: dict[str, Any], columns: list[Column], classes: Array) -> SavedTree:
@@ -192,7 +218,6 @@ def _column(entry: dict[str, Any]) -> Column:
     kind = entry["type"]
     _need(kind in ("number", "date", "category"), "a column's type is unknown")
     _need("cuts" not in entry or "levels" not in entry, "a column has both cuts and levels")
-    merges = {raw: _typed(to, str, "a merge") for raw, to in _typed(entry.get("merges", {}), dict, "merges").items()}
     source, date_format = (_typed(entry.get(name), str | None, name) for name in ("source", "date_format"))
     order = _texts(entry["categories"], "categories") if _flag(entry, "ordered") and kind == "category" else ()
     return Column(
@@ -203,7 +228,7 @@ def _column(entry: dict[str, Any]) -> Column:
         points("levels"),
         Recipe(
             source,
-            merges,
+            _merges(entry, "merges"),
             date_format,
             _flag(entry, "decimal_comma"),
             tuple(_typed(mark, str, "a missing mark") for mark in _typed(entry.get("missing", []), list, "missing")),

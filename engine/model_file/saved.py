@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Array
-from engine.encoding import Column
+from engine.encoding import Column, Recipe
 from engine.rules.structure import FittedRules
+from engine.shares import Shares
 from engine.tree.fitted import FittedTree
 from engine.tree.paths import Edit
 
@@ -58,6 +59,8 @@ class SavedModel:
     named: bool
     columns: list[Column]
     body: SavedBody
+    shares: Shares | None
+    target_recipe: Recipe
 
 
 def checksum(document: Mapping[str, Any]) -> str:

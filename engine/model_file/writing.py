@@ -10,11 +10,12 @@ from engine.arrays import Array
 from engine.encoding import Column
 from engine.model_file.saved import FIRST_KINDS, FORMAT, LATER_SETTINGS, SETTINGS, SavedModel, SavedTree, checksum
 from engine.rules.structure import FittedRules
+from engine.shares import ColumnShares
 from engine.tree.fitted import FittedTree
 from engine.tree.paths import Condition, Edit
 from engine.wording import show_rule
 
-_ONE_A_LINE = ("columns", "edits", "nodes", "rules", "rows")
+_ONE_A_LINE = ("columns", "shares", "edits", "nodes", "rules", "rows")
 
 
 def write_model(model: SavedModel) -> str:
@@ -32,6 +33,12 @@ def write_model(model: SavedModel) -> str:
         "named_columns": model.named,
         "columns": [_column(column) for column in model.columns],
     }
+    if (recipe := model.target_recipe).source is not None:
+        document["target_source"] = recipe.source
+    if recipe.merges:
+        document["target_merges"] = _plain(recipe.merges)
+    if model.shares is not None:
+        document["sampled_rows"], document["shares"] = model.shares.n_rows, list(map(_shares, model.shares.columns))
     if isinstance(body := model.body, SavedTree):
         document["edits"] = [_edit(edit, active=edit not in body.inactive_edits) for edit in body.edits]
         document["nodes"] = _nodes(body.fitted)
@@ -45,7 +52,7 @@ def write_model(model: SavedModel) -> str:
 
 
 def _least_version(model: SavedModel, later_settings: list[str]) -> int:
-    """A file that uses nothing new stays format 1, which every release reads."""
+    """A file that needs nothing new to predict stays format 1, which every release reads."""
     edits = model.body.edits if isinstance(model.body, SavedTree) else ()
     grouped = any(e.group is not None or any(step.among is not None for step in e.path) for e in edits)
     later_recipes = any(column.recipe.order or column.recipe.quoted or column.recipe.ended for column in model.columns)
@@ -100,6 +107,10 @@ def _column(column: Column) -> dict[str, Any]:
         "position": column.recipe.position,
     }
     return _plain({name: fact for name, fact in facts.items() if fact is not None})
+
+
+def _shares(column: ColumnShares) -> dict[str, Any]:
+    return _plain({name: fact for name, fact in vars(column).items() if fact})
 
 
 def _edit(edit: Edit, *, active: bool) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import math
 import re
 import zipfile
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -14,6 +15,12 @@ from splitlab.problems import Problem, quoted
 from splitlab.reading.cells import Cells
 
 SIDE = 32
+
+
+@dataclass
+class ImageCells(Cells):
+    files: list[str] = field(default_factory=list)
+    """The name in the zip of the image on each line."""
 
 
 def pixel_names(side: int) -> list[str]:
@@ -44,7 +51,8 @@ def read_bitmaps(archive: zipfile.ZipFile, files: list[str], limits: Limits) -> 
             raise Problem(f"{quoted(name)} in the zip is not {SIDE} lines of {SIDE} zeros and ones. Mend or remove it.")
         pixels[:, row] = np.frombuffer(b"".join(content.split())[-SIDE * SIDE :], np.uint8) - ord("0")
     labels = [paths[name].stem.rpartition("_")[0] for name in files]
-    cells = Cells.of_table(pa.table([*map(pa.array, pixels), pa.array(labels)], [*pixel_names(SIDE), "label"]))
+    table = pa.table([*map(pa.array, pixels), pa.array(labels)], [*pixel_names(SIDE), "label"])
+    cells = ImageCells(table.column_names, table.columns, np.arange(1, len(files) + 1), files=files)
     is_test = np.array([in_test[name] for name in files])
     cells.is_test = is_test if 0 < is_test.sum() < len(files) else None
     return cells

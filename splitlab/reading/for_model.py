@@ -13,6 +13,7 @@ from engine.cells import MISSING_WORDS, as_text, find_columns, is_missing, unwra
 from engine.encoding import Column
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted, listed, quoted
+from splitlab.reading.bitmaps import ImageCells
 from splitlab.reading.cells import Cells, Note, ReadOptions
 from splitlab.reading.table import ended_column, named_cells, with_types
 from splitlab.reading.wrappings import has_label_endings
@@ -24,13 +25,16 @@ _JUDGED_ROWS = 200
 class RowsToPredict:
     """`as_given` is every row and column as the file has it, empty rows too, and is indexed by line.
 
-    `features` is what the model needs, under its names, from the rows on `lines`.
+    `features` is what the model needs, under its names, from the rows on `lines`. `labels` has the target's
+    column alone, if the file has it, and `files` the names of images.
     """
 
     as_given: pd.DataFrame
     features: pd.DataFrame
     lines: Array
     notes: list[Note]
+    labels: Cells | None = None
+    files: Array | None = None
 
 
 def read_for_model(
@@ -68,7 +72,40 @@ def read_for_model(
         c.name: _categories(c, raw[c.name], options.missing, notes) if c.kind == "category" else features[c.name]
         for c in columns
     }
-    return RowsToPredict(_as_given(cells), pd.DataFrame(read, copy=len(read) > 100), cells.lines, notes)
+    labels = None if target is None else _label_cells(cells, places, target)
+    files = np.array(cells.files, object)[cells.lines - 1] if isinstance(cells, ImageCells) else None
+    return RowsToPredict(_as_given(cells), pd.DataFrame(read, copy=len(read) > 100), cells.lines, notes, labels, files)
+
+
+def _label_cells(cells: Cells, taken: list[int], target: Column) -> Cells | None:
+    """Without a header, the labels are the only spare column, or the only one that holds classes."""
+    spare = sorted(set(range(len(cells.names))) - set(taken))
+    if cells.detected.header_row != 0:
+        found = find_columns([(target.raw_name, target.name)], [cells.names[place] for place in spare])[0]
+        spare = [] if found is None else [spare[found]]
+    elif len(spare) > 1:
+        spare = [place for place in spare if _holds_classes(cells.columns[place], target)]
+    if len(spare) != 1:
+        return None
+    return replace(cells, names=[target.name], columns=[cells.columns[spare[0]]], notes=[], verbatim=set())
+
+
+def labels_as_text(labels: Cells, target: Column, options: ReadOptions) -> pd.Series:
+    raw = labels.columns[0]
+    ended = raw.type == pa.string() and _needs_ending_off(target, raw, ended=False)
+    recipe = replace(target.recipe, ended=target.recipe.ended or ended, quoted=labels.single_quotes)
+    return _categories(replace(target, recipe=recipe), raw, options.missing, [])
+
+
+def labels_as_numbers(labels: Cells, target: Column, options: ReadOptions) -> pd.Series | None:
+    """For a target that was cut into classes. None if the column does not hold numbers."""
+    if _holds_classes(labels.columns[0], target):
+        return None
+    as_number = ReadOptions(decimal=options.decimal, missing=options.missing, kinds=((target.name, "number"),))
+    try:
+        return with_types(labels, as_number, {target.name: target.recipe}).frame[target.name]
+    except Problem:
+        return None
 
 
 def _n_unread(cells: Cells, columns: Sequence[Column]) -> float:

@@ -1,5 +1,6 @@
 """Each tutorial's file, uploaded untouched and taken through its tutorial."""
 
+import csv
 import json
 
 from playwright.sync_api import expect
@@ -32,7 +33,7 @@ def test_iris(visit, tmp_path):
     expect(other.figure("Prediction").locator("b")).to_have_text("Iris-virginica")
     other.tab("A file").upload(iris)
     lines = other.download("Predictions (CSV)").decode().splitlines()
-    assert [line.split(",")[-1] for line in lines[1:]] == textbook.predict(sample("iris")[0]).tolist()
+    assert [row["prediction"] for row in csv.DictReader(lines)] == textbook.predict(sample("iris")[0]).tolist()
     expect(other.go("Tree").main).to_contain_text("without its training rows")
 
 

@@ -6,7 +6,7 @@ from engine import C45, RuleSet, from_json
 from engine.rules import model as rules_model
 from engine.rules.simplifying import DOUBT, candidate_rules
 from tests.engine.hard_rows import hard_rows
-from tests.tables import random_table, records
+from tests.tables import random_table, records, without_shares
 
 
 def holds(condition, row):
@@ -92,7 +92,7 @@ def test_whole_weights_are_repeated_rows(seed):
     X, y = random_table(seed, 200)
     weights = np.random.default_rng(seed).integers(4, size=200)
     repeated = X.index.repeat(weights)
-    assert RuleSet().fit(X, y, weights).to_json() == RuleSet().fit(X.loc[repeated], y[repeated]).to_json()
+    assert without_shares(RuleSet().fit(X, y, weights)) == without_shares(RuleSet().fit(X.loc[repeated], y[repeated]))
 
 
 def test_class_weights_bring_out_a_rare_class():

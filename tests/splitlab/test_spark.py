@@ -9,7 +9,7 @@ import pytest
 from engine import C45, CART, ID3, KNN, CompactTree, Recipe, from_json
 from splitlab import Problem
 from splitlab.state.samples import HOME
-from tests.tables import random_table, with_j48s_answers
+from tests.tables import random_table, with_j48s_answers, without_shares
 
 pytestmark = pytest.mark.xdist_group("spark")
 
@@ -92,7 +92,8 @@ def test_cart_writes_the_same_file(spark, model, seed):
     X, y = varied_table(seed)
     ours = spark.fit(model.clone(), distributed(spark, X, y), "class", progress=None)
     assert ours.n_leaves_ > 4
-    assert ours.to_json() == model.fit(X, y).to_json()
+    assert ours.shares_of_training() is None
+    assert ours.to_json() == without_shares(model.fit(X, y))
 
 
 @pytest.mark.parametrize(
