@@ -16,6 +16,7 @@ from engine import from_json
 from engine.cuts import MAX_CUTS
 from splitlab.datasets.for_command import training_rows
 from splitlab.limits import ENVIRONMENT_VARIABLE, LOCAL, MB
+from splitlab.output.scored_file import summary_lines
 from splitlab.output.spreadsheets import to_csv
 from splitlab.problems import Problem, listed, quoted
 from splitlab.reading import Note, ReadOptions, read_bytes, read_file
@@ -111,12 +112,18 @@ def _parser() -> argparse.ArgumentParser:
     predict = commands.add_parser(
         "predict",
         help="write a table as CSV to standard output, with a prediction for each row",
-        description="Write every row and column of the table, and a column 'prediction', as CSV to standard output.",
+        description="Write every row and column of the table, and a column 'prediction', as CSV to standard output."
+        " Class counts, the score if the table has labels, and columns that have drifted go to standard error.",
         epilog="example: splitlab predict model.json new.csv > predictions.csv",
     )
     predict.add_argument("model", help="a model's JSON, from train or from the dashboard")
     predict.add_argument("file", help="the rows; columns are matched by name")
     predict.add_argument("--probabilities", action="store_true", help="add a column for each class's probability")
+    predict.add_argument(
+        "--reasons",
+        action="store_true",
+        help="add each row's probability, its rule or nearest rows, and an image's file name",
+    )
     predict.set_defaults(run=_predict)
 
     for command in (train, predict):
@@ -250,11 +257,14 @@ def _predict(options: argparse.Namespace) -> None:
         _read_options(options),
         LOCAL,
         probabilities=options.probabilities,
+        reasons=options.reasons,
         progress=progress,
     )
     _report(result.notes)
     sys.stdout.buffer.write(to_csv(result.table, mark=False))
     sys.stdout.buffer.flush()
+    for line in summary_lines(result):
+        _say(line)
 
 
 def _dashboard(options: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from engine import C45, CART, KNN, RuleSet, from_json
 from engine.encoding import Recipe
+from splitlab.cli import main
 from splitlab.datasets.target_cuts import as_classes
 from splitlab.limits import LOCAL
 from splitlab.output.scored_file import summary_lines
@@ -74,3 +75,15 @@ def test_images_keep_their_names():
     result = scored(KNN(1).fit(table.drop(columns="label"), table.label), content.getvalue(), reasons=True)
     assert result.table.file.tolist() == ["scans/0_7.txt", "scans/1_7.txt"]
     np.testing.assert_array_equal(result.summary.scores.confusion, np.eye(2))
+
+
+def test_the_command_keeps_its_summary_out_of_the_table(tmp_path, capfd):
+    (model := tmp_path / "model.json").write_text(C45().fit(X, Y).to_json())
+    (rows := tmp_path / "rows.csv").write_text("x,kind\n" + "19,high\n" * 100)
+    assert main(["predict", str(model), str(rows)]) == 0
+    out, err = capfd.readouterr()
+    assert out.splitlines() == ["x,kind,prediction", *["19,high,high"] * 100]
+    assert "Accuracy 100.0% on 100 labelled rows, against 0.0%" in err
+    assert "“x” has shifted: 100% of its values are above" in err
+    main(["predict", str(model), str(rows), "--reasons"])
+    assert capfd.readouterr().out.splitlines()[0] == "x,kind,prediction,probability,rule,reason"
