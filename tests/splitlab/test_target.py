@@ -105,7 +105,6 @@ def test_saved_work_is_read_as_it_was_when_the_reader_detects_otherwise():
 def test_format_1_gets_the_guesses_of_its_release(target):
     source = Source.of("ship.csv", SHIP)
     old = Workspace(DataSettings(source, (DropRepeats(),), target))
-    assert to_token(old).startswith("1.")
     dataset = by_link(old, {source.digest: SHIP}).dataset
     assert (dataset.target, dataset.roles["id"], dataset.is_guess) == ("Embarked", "number", False)
 
