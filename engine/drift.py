@@ -83,7 +83,7 @@ def _of_column(column: Column, training: ColumnShares, n_rows: int, raw: Any, ne
 
     befores, nows = np.array(training.shares), _shares_now(column, training, known)
     if column.kind == "category":
-        # New categories have their own sentence, so they must not make every other look rarer.
+        # The rarer categories count as one more.
         befores, nows = np.r_[befores, max(1 - befores.sum(), 0)], np.r_[nows, max(1 - nows.sum(), 0)]
     gaps = np.where(_evidence(befores, n_known, nows, len(known)) > needed, np.abs(nows - befores), 0)
     if gaps.max() >= _LEAST_SHIFT:

@@ -19,6 +19,8 @@ def score_text(summary: Summary) -> str:
     scores = summary.scores
     assert scores is not None
     verdict = "" if scores.accuracy > summary.baseline else " The model does no better than that."
+    if not summary.aims_at_accuracy:
+        verdict = " Its costs, threshold or class weights trade accuracy for one class, so go by the matrix."
     return (
         f"Accuracy {scores.accuracy:.1%} on {counted(len(scores.actual), 'labelled row')}, against"
         f" {summary.baseline:.1%} for always saying {quoted(summary.classes[summary.majority])}, the majority class"

@@ -21,6 +21,10 @@ from splitlab.reading.wrappings import has_label_endings
 _JUDGED_ROWS = 200
 
 
+class UnseenNote(Note):
+    """A column has categories that training never saw."""
+
+
 @dataclass(frozen=True)
 class RowsToPredict:
     """`as_given` is every row and column as the file has it, empty rows too, and is indexed by line.
@@ -208,5 +212,6 @@ def _categories(column: Column, raw: pa.ChunkedArray, missing: Sequence[str], no
     if set(names.to_pylist()) - {None, *column.categories}:
         unseen = values[values.notna() & ~values.isin(column.categories)]
         rows, found = counted(len(unseen), "row"), listed(map(quoted, unseen.unique()))
-        notes.append(Note(f"Column {quoted(column.name)} has categories that training never saw, in {rows}: {found}."))
+        text = f"Column {quoted(column.name)} has categories that training never saw, in {rows}: {found}."
+        notes.append(UnseenNote(text, column.name))
     return values

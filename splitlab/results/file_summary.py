@@ -33,6 +33,8 @@ class Summary:
     majority: int
     scores: Scores | None
     remarks: list[str]
+    aims_at_accuracy: bool
+    """False if a threshold or class weights give some up on purpose."""
 
     @property
     def baseline(self) -> float:
@@ -63,7 +65,8 @@ def summarise(model: Classifier, chosen: Array, shares: Array, labels: pd.Series
     scores, remarks = (
         (None, [f"No score: {labels}"]) if isinstance(labels, str) else _score(classes, chosen, shares, labels)
     )
-    return Summary(classes, np.bincount(chosen, minlength=len(classes)), _majority(model), scores, remarks)
+    aims = model.threshold is None and model.get_params().get("class_weight") is None
+    return Summary(classes, np.bincount(chosen, minlength=len(classes)), _majority(model), scores, remarks, aims)
 
 
 def _majority(model: Classifier) -> int:

@@ -17,7 +17,7 @@ from engine.tree.models import TreeModel
 from splitlab.datasets.dataset import Rows
 from splitlab.limits import Limits
 from splitlab.reading import Note, ReadOptions
-from splitlab.reading.for_model import RowsToPredict, read_for_model
+from splitlab.reading.for_model import RowsToPredict, UnseenNote, read_for_model
 from splitlab.results.file_summary import Summary, labels_of, summarise
 
 _BATCH_ROWS = 50_000
@@ -43,6 +43,11 @@ class Predictions:
     summary: Summary
     drift: list[Drift] | None
     labelled_lines: Array
+
+    def notes_besides(self, known: set[str]) -> list[Note]:
+        """Without those that were `known` already, or that the drift says again."""
+        new = {found.column for found in self.drift or () if found.kind == "new"}
+        return [n for n in self.notes if n.text not in known and not (n.column in new and isinstance(n, UnseenNote))]
 
     def lines_in(self, actual: int, predicted: int) -> Array:
         """The rows of one cell of the confusion matrix."""

@@ -11,7 +11,7 @@ from splitlab.cli import main
 from splitlab.datasets.target_cuts import as_classes
 from splitlab.limits import LOCAL
 from splitlab.output.scored_file import summary_lines
-from splitlab.output.spreadsheets import to_csv
+from splitlab.output.spreadsheets import to_csv, to_xlsx
 from splitlab.reading import ReadOptions, read_table
 from splitlab.results.prediction import predict_file
 
@@ -87,3 +87,19 @@ def test_the_command_keeps_its_summary_out_of_the_table(tmp_path, capfd):
     assert "“x” has shifted: 100% of its values are above" in err
     main(["predict", str(model), str(rows), "--reasons"])
     assert capfd.readouterr().out.splitlines()[0] == "x,kind,prediction,probability,rule,reason"
+
+
+def test_notes_are_not_said_twice():
+    model = C45().fit(X.assign(town=["a", "b"] * 10), Y)
+    few, many = (scored(model, b"Title\n\nx,town\n" + b"1,c\n15,c\n" * n) for n in (1, 100))
+    title, unseen = few.notes
+    assert few.notes_besides({title.text}) == [unseen]
+    assert many.notes_besides(set()) == [title]
+
+
+def test_an_empty_row_and_a_threshold():
+    result = scored(C45(threshold=0.9).fit(X, Y), b"x,kind\n1,low\n,\n19,low\n", reasons=True)
+    assert to_csv(result.table).splitlines()[2] == b",,,,,"
+    assert pd.read_excel(io.BytesIO(to_xlsx(result.table)), engine="calamine").rule.iloc[2] == 2
+    assert result.lines_in(1, 0).tolist() == [4]
+    assert "trade accuracy" in summary_lines(result)[1]

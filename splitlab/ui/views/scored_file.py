@@ -55,7 +55,7 @@ def from_file(analysis: Analysis, model: Classifier, identity: object) -> None:
     rows = (digest_of(data), options) if upload else (chosen, analysis.workspace.data)
     result = _remembered(("predictions", identity, rows, probabilities, reasons), score, analysis, data)
     known = {note.text for note in analysis.table.notes} if is_own else set()
-    for note in [note for note in result.notes if note.text not in known][:20]:
+    for note in result.notes_besides(known)[:20]:
         widgets.say(note.text, st.warning)
     if chosen == "table" and is_own:
         widgets.remark("These rows include the training rows, which flatters the score.")
