@@ -1,12 +1,15 @@
 """A prepared table with its target, its columns' roles and its split: what models learn from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from engine.arrays import Array
-from engine.encoding import Recipe, fit_and_encode
+from engine.cells import find_columns
+from engine.encoding import Column, Recipe, fit_and_encode
 from engine.evaluation.splits import hold_out
 from engine.inputs import as_inputs, encode_labels, kind_of
 from engine.weights import row_weights
@@ -21,7 +24,9 @@ from splitlab.problems import Problem, counted, listed, quoted
 from splitlab.reading import ReadOptions, Table
 from splitlab.reading.bitmaps import image_side
 from splitlab.reading.cells import on_lines
+from splitlab.reading.encodings import is_code_page
 from splitlab.reading.for_model import read_for_model
+from splitlab.reading.table import named_cells
 from splitlab.state.workspace import DataSettings, Guesses, Role, Split
 
 _NOT_INPUTS = ("ignored", "weight")
@@ -121,19 +126,36 @@ def fingerprints(X: pd.DataFrame) -> Array:
 
 
 def _test_file_rows(
-    data: bytes, training: pd.DataFrame, recipes: dict[str, Recipe], options: ReadOptions, limits: Limits
+    data: bytes, training: pd.DataFrame, target: str, recipes: dict[str, Recipe], options: ReadOptions, limits: Limits
 ) -> tuple[pd.DataFrame, list[str]]:
     """Read as for predicting, with the target as one more column: renames and merges apply, and filters do not."""
     columns = fit_and_encode(as_inputs(training), recipes)[0]
     alike = ReadOptions(day_first=options.day_first, keep_totals=options.keep_totals)
     try:
+        # A test file is short, so its code page is easily mistaken. It is the training file's.
+        if is_code_page(options.encoding) and is_code_page(named_cells(data, alike, limits).detected.encoding):
+            alike = structs.replace(alike, encoding=options.encoding)
         rows = read_for_model(data, columns, None, alike, limits)
     except Problem as problem:
+        if _lacks_only(target, data, columns, alike, limits):
+            raise Problem(
+                f"The test file has no column {quoted(target)}, so its rows cannot be scored. To get their classes,"
+                " give the file to Predict. If that column has another name there, rename it."
+            ) from None
         if type(problem) is not Problem:  # Such as a full host, which is no fault of the file's.
             raise
         raise Problem(f"Test file: {problem}") from None
     frame = rows.features.set_axis(pd.Index(rows.lines, name="line"))
     return frame, [f"Test file: {note.text}" for note in rows.notes]
+
+
+def _lacks_only(target: str, data: bytes, columns: Sequence[Column], options: ReadOptions, limits: Limits) -> bool:
+    try:
+        names = named_cells(data, options, limits).names
+    except Problem:
+        return False
+    places = find_columns([column.aliases for column in columns], names)
+    return [column.name for column, place in zip(columns, places, strict=True) if place is None] == [target]
 
 
 def build_dataset(
@@ -157,7 +179,8 @@ def build_dataset(
     if test_file is not None:
         frame = frame[[name for name in frame if name == target or roles[name] not in _NOT_INPUTS]]
         recipes = _recipes(prepared, list(frame), target)
-        extra, test_notes = _test_file_rows(test_file, frame, recipes, settings.source.options, limits)
+        options = structs.replace(settings.source.options, encoding=table.detected.encoding)
+        extra, test_notes = _test_file_rows(test_file, frame, target, recipes, options, limits)
         notes += test_notes
         if not (extra[target].notna() if cuts else extra[target].isin(frame[target].dropna())).any():
             found, known = (listed(map(quoted, part[target].dropna().unique())) for part in (extra, frame))

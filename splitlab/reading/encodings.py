@@ -69,10 +69,14 @@ def encoding_title(encoding: str) -> str:
     return f"{encoding} ({CODE_PAGES[encoding]})" if encoding in CODE_PAGES else encoding
 
 
+def is_code_page(encoding: str | None) -> bool:
+    return encoding is not None and not encoding.startswith(("ascii", "utf"))
+
+
 def report_encoding(cells: Cells) -> None:
     """Any encoding but Unicode's is a guess, which a word from the file lets the user check."""
     encoding = cells.detected.encoding
-    if encoding is None or encoding.startswith(("ascii", "utf")):
+    if encoding is None or not is_code_page(encoding):
         return
     for texts in (pa.array(cells.names), *(column for column in cells.columns if column.type == pa.string())):
         if len(foreign := texts.filter(pc.invert(pc.string_is_ascii(texts)))):

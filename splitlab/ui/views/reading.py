@@ -4,12 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import pandas as pd
+import pyarrow as pa
 import streamlit as st
 from msgspec.structs import replace
 
 from splitlab.problems import counted
 from splitlab.reading import Note, ReadOptions
-from splitlab.reading.encodings import CODE_PAGES, encoding_title
+from splitlab.reading.encodings import CODE_PAGES, encoding_title, is_code_page
 from splitlab.results.analysis import Analysis
 from splitlab.state.workspace import with_entry, with_value
 from splitlab.ui import widgets
@@ -58,6 +60,13 @@ def refused_upload() -> None:
                 lambda name: state.open_table(with_value(refused, "data.target", name)),
                 options=names,
             )
+
+
+def preview(analysis: Analysis) -> None:
+    """Dates without a time of day are shown without one."""
+    frame = analysis.prepared.frame
+    days = [name for name, dates in frame.select_dtypes("datetime").items() if dates.equals(dates.dt.normalize())]
+    widgets.rows(frame.astype(dict.fromkeys(days, pd.ArrowDtype(pa.date32()))) if days else frame, height=440)
 
 
 def reading_options(analysis: Analysis) -> None:
@@ -140,6 +149,9 @@ def reading_notes(analysis: Analysis) -> None:
         for name, reason in analysis.dataset.reasons.items()
         if analysis.dataset.roles[name] == "ignored"
     ]
+    # The control stays, since a first choice is often wrong too.
+    if is_code_page(analysis.workspace.data.source.options.encoding):
+        notes.insert(0, Note("You chose this encoding. If the words are garbled, choose another.", offer="encoding"))
     if not notes:
         return
     notes.sort(key=lambda note: note.offer not in (*_ANSWERS, "encoding"))

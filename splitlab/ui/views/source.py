@@ -113,6 +113,7 @@ def _time_columns(analysis: Analysis) -> None:
         lambda names: session().set("data.split.by", tuple(names)),
         options=usable,
         placeholder="the file's own order",
+        wrap=True,
         help="A date, or any ordered columns, the coarsest first: year, month, day. Validation follows time too.",
     )
 

@@ -32,7 +32,8 @@ def question(analysis: Analysis) -> None:
     shown = listed((f"{quoted(name)} ({size:,})" for name, size in sizes), _SHOWN_CLASSES)
     with right, st.container(horizontal=True, vertical_alignment="center"):
         guess = f"{quoted(dataset.target)} is a guess. " if dataset.is_guess else ""
-        widgets.say(f"{guess}Its {len(sizes)} classes, with their rows: {shown}.")
+        whose = "Its numbers are cut into" if dataset.target_cuts else "Its"
+        widgets.say(f"{guess}{whose} {len(sizes)} classes, with their rows: {shown}.")
         if dataset.is_guess:
             st.button("Yes, predict this", type="primary", on_click=pick, args=(dataset.target,))
     if kind_of(analysis.prepared.frame[dataset.target]) == "number" and (dataset.target_cuts or len(sizes) > 2):
