@@ -83,7 +83,7 @@ def pruning(points: Sequence[PruningPoint], n_leaves: int, measure: Measure) -> 
         )
         for values, name, shade in (
             ([point.training for point in points], "Training rows", NEUTRAL),
-            ([point.validated for point in points], "Cross-validated", ACCENT),
+            ([point.validated for point in points], "Validated", ACCENT),
         )
     ]
     return figure(

@@ -25,7 +25,7 @@ def chosen_model(analysis: Analysis) -> tuple[Classifier, object]:
             widgets.remark(f"{source.name}: {kind_of_model(loaded).name} for {loaded.target_ or 'its classes'}")
             return loaded, source
         widgets.remark(describe(setups[key]))
-    return analysis.fitted(setups[key]), (analysis.workspace.data, setups[key], analysis.threshold)
+    return analysis.fitted(setups[key]), (analysis.workspace.data, setups[key], analysis.threshold, analysis.measure)
 
 
 def model_opener() -> None:

@@ -39,7 +39,7 @@ def controls(analysis: Analysis, *, is_set: bool) -> None:
         st.markdown(most.label, width="content")
         control(most, label_visibility="collapsed", width=140)
     with st.popover("Settings"):
-        if is_set and analysis.threshold is None:
+        if is_set and not analysis.measure.costs:
             control(class_weight)
         elif is_set:
             st.caption("The classes are weighted by the costs on Compare.")

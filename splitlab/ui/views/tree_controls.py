@@ -16,7 +16,7 @@ from splitlab.ui.session import session
 
 
 def controls(analysis: Analysis) -> None:
-    kind, has_costs = TREE_KINDS[analysis.setup.model_name], analysis.threshold is not None
+    kind, has_costs = TREE_KINDS[analysis.setup.model_name], bool(analysis.measure.costs)
     widgets.setting(
         widgets.switch, "Algorithm", "tree.algorithm", options=sorted(TREE_KINDS), label_visibility="collapsed"
     )
