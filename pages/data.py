@@ -23,7 +23,7 @@ with page("data", "Choose a table") as analysis:
         widgets.tabs(
             "data tab",
             [
-                Tab("preview", "Preview", lambda: reading.preview(analysis)),
+                Tab("preview", "Preview", lambda: widgets.rows(analysis.prepared.frame, height=440)),
                 Tab("columns", "Columns", lambda: source.column_roles(analysis)),
                 Tab("prepare", "Prepare", lambda: prepare.steps(analysis)),
                 Tab("reading", "How it was read", lambda: reading.reading_options(analysis)),

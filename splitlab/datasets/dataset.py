@@ -259,6 +259,8 @@ def _recipes(prepared: Prepared, features: list[str], target: str) -> dict[str, 
     if names != [*features, target]:
         places = {name: place for place, name in enumerate(names)}
         recipes = {name: replace(r, file_width=len(names), position=places[name]) for name, r in recipes.items()}
+    own = prepared.recipes.get(target, Recipe())
+    recipes[target] = Recipe(own.source, own.merges)
     return {name: recipe for name, recipe in recipes.items() if recipe != Recipe()}
 
 

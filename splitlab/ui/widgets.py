@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
+import pyarrow as pa
 import streamlit as st
 
 from engine.arrays import Progress
@@ -217,6 +218,9 @@ def rows(frame: pd.DataFrame, key: str | None = None, height: int = 280) -> int:
     shown = shown.set_axis(_distinct([str(name) for name in shown.columns], str(shown.index.name)), axis=1)
     for name in shown.select_dtypes("str"):
         shown[name] = shown[name].str.slice(0, 200)
+    for name, dates in shown.select_dtypes("datetime").items():
+        if dates.equals(dates.dt.normalize()):  # Without a time of day, none is shown.
+            shown[name] = dates.astype(pd.ArrowDtype(pa.date32()))
     height = min(height, 36 + 33 * max(len(shown), 1))
     if key is None:
         st.dataframe(shown, height=height, placeholder="")

@@ -14,6 +14,10 @@ from splitlab.output.scored_file import summary_lines
 from splitlab.output.spreadsheets import to_csv, to_xlsx
 from splitlab.reading import ReadOptions, read_table
 from splitlab.results.prediction import predict_file
+from splitlab.state.samples import sample_bytes
+from splitlab.state.workspace import Merge, Rename
+from splitlab.ui.actions import with_step
+from splitlab.ui.session import Session
 
 X = pd.DataFrame({"x": range(20)})
 Y = pd.Series(["low"] * 14 + ["high"] * 6, name="kind")
@@ -103,3 +107,13 @@ def test_an_empty_row_and_a_threshold():
     assert pd.read_excel(io.BytesIO(to_xlsx(result.table)), engine="calamine").rule.iloc[2] == 2
     assert result.lines_in(1, 0).tolist() == [4]
     assert "trade accuracy" in summary_lines(result)[1]
+
+
+def test_a_saved_model_scores_a_file_whose_target_it_renamed_and_merged():
+    state = Session()
+    target, (first, second, _) = state.analysis().dataset.target, state.analysis().dataset.classes
+    for step in (Merge(target, (first, second), "other"), Rename(target, "kind")):
+        state.update(lambda _, step=step: with_step(state.analysis(), step))
+    model = from_json(state.analysis().tree().to_json())
+    result = predict_file(model, sample_bytes("iris"), ReadOptions(), LOCAL)
+    assert (result.summary.scores.support.tolist(), result.summary.scores.accuracy > 0.9) == ([50, 100], True)

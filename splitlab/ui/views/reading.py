@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-import pandas as pd
-import pyarrow as pa
 import streamlit as st
 from msgspec.structs import replace
 
@@ -60,13 +58,6 @@ def refused_upload() -> None:
                 lambda name: state.open_table(with_value(refused, "data.target", name)),
                 options=names,
             )
-
-
-def preview(analysis: Analysis) -> None:
-    """Dates without a time of day are shown without one."""
-    frame = analysis.prepared.frame
-    days = [name for name, dates in frame.select_dtypes("datetime").items() if dates.equals(dates.dt.normalize())]
-    widgets.rows(frame.astype(dict.fromkeys(days, pd.ArrowDtype(pa.date32()))) if days else frame, height=440)
 
 
 def reading_options(analysis: Analysis) -> None:
