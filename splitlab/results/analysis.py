@@ -1,7 +1,6 @@
 """Everything that follows from a workspace, each result cached by just the settings that it depends on."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -26,6 +25,7 @@ from splitlab.problems import Problem, quoted
 from splitlab.reading import ReadOptions, Table, read_bytes
 from splitlab.results.cache import is_heavy_file, is_heavy_table, remember
 from splitlab.results.costs import adopted_threshold, measure_for, threshold_for
+from splitlab.results.lazy import lazy_property
 from splitlab.results.model_kinds.registry import BY_KEY, TREE_KINDS, kind_of
 from splitlab.results.model_kinds.trees import tree_setup
 from splitlab.state.samples import sample_bytes
@@ -70,7 +70,7 @@ class Analysis:
     def _is_heavy_file(self, source: Source) -> bool:
         return source.digest is not None and is_heavy_file(self.content(source))
 
-    @cached_property
+    @lazy_property
     def table(self) -> Table:
         source = self.workspace.data.source
 
@@ -85,7 +85,7 @@ class Analysis:
             return read(remember(key, lambda: first_reading(read, source.options, self.content(source))))
         return read_as_before(read, self.workspace.data)
 
-    @cached_property
+    @lazy_property
     def prepared(self) -> Prepared:
         data = self.workspace.data
         if not data.steps:  # Only a view of the table, which the cache would count as a second copy.
@@ -93,7 +93,7 @@ class Analysis:
         key = data.source, self.table.detected, self.limits, data.steps
         return remember(key, lambda: prepare(self.table, data.steps), self.is_heavy)
 
-    @cached_property
+    @lazy_property
     def dataset(self) -> Dataset:
         def build() -> Dataset:
             data = self.workspace.data
@@ -104,17 +104,17 @@ class Analysis:
 
         return self.cached("dataset", build)
 
-    @cached_property
+    @lazy_property
     def measure(self) -> Measure:
         """What every suggestion, highlight and comparison goes by."""
         return measure_for(self.workspace, self.dataset)
 
-    @cached_property
+    @lazy_property
     def threshold(self) -> float | None:
         """Of the second class: the adopted one, or else that of the costs."""
         return adopted_threshold(self.workspace, self.dataset) or threshold_for(self.measure)
 
-    @cached_property
+    @lazy_property
     def interest(self) -> str | None:
         """The class of interest, by name: the chosen one, or else the rarer of two."""
         names = list(map(str, self.dataset.trained_classes))

@@ -22,6 +22,7 @@ from splitlab.results import turns
 Result = TypeVar("Result")
 _LIGHT_BYTES = 200_000
 _LIGHT_CELLS = 50_000
+_LIGHT_TABLE_BYTES = 2_000_000
 _REFUSAL_SECONDS = 300
 
 
@@ -57,7 +58,7 @@ def is_heavy_file(data: bytes) -> bool:
 
 
 def is_heavy_table(frame: pd.DataFrame) -> bool:
-    return frame.size > _LIGHT_CELLS
+    return frame.size > _LIGHT_CELLS or frame.memory_usage().sum() > _LIGHT_TABLE_BYTES
 
 
 class _Entry(NamedTuple):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -18,6 +17,7 @@ from splitlab.datasets.dataset import Rows
 from splitlab.limits import dashboard_limits
 from splitlab.results.analysis import QUICK_FOLDS, Analysis
 from splitlab.results.cache import working
+from splitlab.results.lazy import lazy_property
 from splitlab.state.workspace import MOST_NEIGHBOURS, KnnSettings, digest_of
 
 Part = Literal["training", "test"]
@@ -50,7 +50,7 @@ class Search:
             return dataset.test
         return dataset.train if self._is_late is None else dataset.train.take(self._is_late)
 
-    @cached_property
+    @lazy_property
     def _is_late(self) -> Array | None:
         times = self.analysis.dataset.times
         if times is None or self.part == "test":

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
+import pandas as pd
 import pytest
 
 from engine.cuts import SortedColumn
@@ -212,3 +213,27 @@ def test_a_long_search_for_cuts_waits_for_a_button_beside_the_charts(monkeypatch
     assert (len(app.get("plotly_chart")) > 0, searches, list(app.error)) == (True, [], [])
     button.click().run()
     assert any(result in html.proto.body for html in app.get("html"))
+
+
+def test_a_few_very_long_cells_make_a_table_heavy():
+    assert [cache.is_heavy_table(pd.DataFrame({"x": ["a" * length] * 500})) for length in (10, 10_000)] == [False, True]
+
+
+def test_a_visitor_who_waits_to_read_a_file_holds_nobody_up(monkeypatch):
+    monkeypatch.setattr(budget, "BUDGET", Budget(seconds=2 * PATIENCE))
+    first, second, state = Visitor(), Visitor(), Session()
+
+    def upload():
+        with turns.visit(second):
+            state.open_file("large.csv", table(30_000))
+
+    with ThreadPoolExecutor(3) as pool:
+        pool.submit(first.ask, "one", endless)
+        first.hears("Working")
+        pool.submit(upload)
+        second.hears("1 large job ahead")
+        try:
+            assert len(pool.submit(lambda: Session().analysis().dataset.train).result(PATIENCE))
+        finally:
+            first.has_left = True
+    assert state.workspace.data.source.name == "large.csv"
