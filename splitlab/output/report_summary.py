@@ -7,7 +7,7 @@ from engine.rules.listing import FAILS
 from splitlab.datasets.dataset import Rows
 from splitlab.output import markup
 from splitlab.output.headline import baseline, costs_text
-from splitlab.output.rule_figures import MARKS, figure_cells, percent, rate_title
+from splitlab.output.rule_figures import MARKS, figure_cells, one_class_warning, percent, rate_title
 from splitlab.problems import counted, listed, quoted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import is_hand_tuned, kind_of
@@ -58,13 +58,22 @@ def answer(analysis: Analysis, setup: Setup, scores: Scores, rows: Rows) -> str:
     return " ".join(sentences)
 
 
-def top_rules(table: RuleTable) -> str:
+def _top_places(table: RuleTable) -> list[int]:
     """Those that catch most of the class of interest or, without one, that decide most rows. Test rows choose none."""
     listing, training = table.listing, table.tallies["training"]
-    places = [place for place in np.argsort(-training.hits, kind="stable").tolist() if listing.rules[place]]
+    places = [place for place in np.argsort(-training.hits, kind="stable").tolist() if training.rows[place]]
     giving = [place for place in places if listing.verdicts[place] == training.labels[place]]
-    places = [place for place in giving or places if training.rows[place]][:_TOP_RULES]
-    if not places:
+    top = (giving or places)[:_TOP_RULES]
+    if all(listing.rules[place] for place in top):
+        return top
+    # "Otherwise" means something only after the rules that take most rows from it.
+    others = [place for place in np.argsort(-training.rows, kind="stable").tolist() if place not in top]
+    return sorted([*top, *others][: _TOP_RULES + 2]) if len(listing.rules) > 1 else []
+
+
+def top_rules(table: RuleTable) -> str:
+    listing = table.listing
+    if not (places := _top_places(table)):
         return ""
     part = "test" if "test" in table.tallies else "training"
     rows = [
@@ -79,8 +88,12 @@ def top_rules(table: RuleTable) -> str:
 def cautions(analysis: Analysis, setup: Setup, scores: Scores, rows: Rows, table: RuleTable | None) -> list[str]:
     profile, measure, found = Profile(analysis), analysis.measure, []
     values = [measure.of(baseline(analysis, scores)[1]), measure.of(scores)]
-    if 0 in measure.leaders(values) or abs(values[1] - values[0]) < 2 * measure.standard_error(scores):
-        found.append("The model is not clearly better than giving every row the same answer.")
+    is_close = abs(values[1] - values[0]) <= 2 * measure.standard_error(scores)
+    if is_close or 0 in measure.leaders(values):
+        how = "not clearly better" if is_close else "worse"
+        found.append(f"By {measure.name}, the model is {how} than giving every row the same answer.")
+    if table is not None and (warning := one_class_warning(table)):
+        found.append(warning)
     if not len(analysis.dataset.test) and is_hand_tuned(setup):
         found.append("The parts that were placed by hand saw every row, so the score may be optimistic.")
     fresh = profile.fresh_scores(scores, rows)
@@ -92,8 +105,8 @@ def cautions(analysis: Analysis, setup: Setup, scores: Scores, rows: Rows, table
             f"{counted(n_failing, 'rule fails', 'rules fail')} on the test rows, which would give another class."
         )
     low, high = scores.interval
-    found.append(
-        f"On new rows like these, expect it to be right on {low:.0%} to {high:.0%}. Rules show what goes together, not"
-        " what causes what."
-    )
+    outlook = f"On new rows like these, expect it to be right on {low:.0%} to {high:.0%}."
+    if analysis.dataset.times is not None:
+        outlook += " That range holds for the tested period only: a later one can differ by much more."
+    found.append(f"{outlook} The model shows what goes together, not what causes what.")
     return [*profile.cautions(), *filter(None, [profile.time_advice()]), *found]

@@ -30,19 +30,28 @@ def figure_cells(tally: Tally, places: Sequence[int]) -> list[tuple[str, str, st
     ]
 
 
+def one_class_warning(table: RuleTable) -> str | None:
+    """A threshold can lie beyond every rule's probability."""
+    model, verdicts = table.listing.model, set(table.listing.verdicts.tolist())
+    if len(verdicts) > 1 or len(table.listing.rules) == 1 or model.threshold is None:
+        return None
+    label = quoted(model.classes_[verdicts.pop()])
+    return f"At this decision threshold every rule gives {label}, so no rows are told apart."
+
+
 def how_to_read(table: RuleTable) -> str:
     of_class = "the rule's class" if table.interest is None else quoted(table.interest)
     sentences = [
         "The first rule that a row meets decides, so each counts only the rows that those before it leave. A blank"
         " meets no condition."
         if table.listing.is_ordered
-        else "Each row counts under one leaf.",
+        else "Each row counts under one leaf: where a blank spreads it over several, the one that gets most of it.",
         f"Beside the rate of {of_class} is its 95% interval. Lift is that rate over the rate among all rows.",
     ]
     if n_marked := int((table.marks != "").sum()):
         sentences.append(
-            f"{counted(n_marked, 'rule is', 'rules are')} marked: one fails if its held-out rows would give another"
-            " class, and is weaker if it is right less often there than chance explains."
+            f"{counted(n_marked, 'rule is', 'rules are')} marked. “Fails” means that a rule's held-out rows would"
+            " give another class; “weaker”, that it is right less often on them, by more than chance."
         )
     if "test" not in table.tallies and table.places:
         sentences.append("No rows are held out, so these figures flatter the rules. Choose a split on the Data page.")

@@ -152,3 +152,34 @@ def test_the_threshold_tab_adopts_what_it_shows_whatever_a_link_holds(saved):
     next(button for button in app.button if button.label == "Adopt this threshold").click().run()
     assert state.workspace.threshold == ("no", 0.4 if saved == 0.4 else 0.5)
     assert not app.error
+
+
+def test_a_threshold_that_gives_every_row_one_class_is_warned_of():
+    state = Session(sample_workspace("votes"))
+    state.choose("model", "rules")
+    state.set("rules.max_rules", 1)
+    state.set("folds", 2)
+    state.choose("compare tab", "threshold")
+
+    def warnings(page):
+        return " ".join(warning.value for warning in opened(state, page).warning)
+
+    assert "for every one of them" not in warnings("compare")
+    state.choose("tried threshold", 0.999)
+    assert "says “democrat” for every one of them" in warnings("compare")
+    assert "every rule gives" not in warnings("rules")
+    state.set("threshold", ("republican", 0.999))
+    assert "every rule gives “democrat”" in warnings("rules")
+
+
+def test_a_baseline_whose_auc_is_far_from_a_half_is_explained():
+    app = opened(Session(sample_workspace("weather")), "compare")
+    area = table(app, "Model")[0][-1]["AUC"]
+    assert float(area) < 0.4
+    assert any(f"gets {area} and not 0.5" in caption.value.replace("\\", "") for caption in app.caption)
+
+
+def test_the_churn_sample_is_scored_with_reasons_from_the_start():
+    state = Session(sample_workspace("churn"))
+    state.choose("predict tab", "file")
+    assert {"probability", "reason"} <= set(opened(state, "predict").dataframe[0].value)

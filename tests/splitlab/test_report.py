@@ -37,3 +37,32 @@ def test_a_model_that_is_no_better_than_the_baseline_says_so():
     assert "not clearly better" not in parts(state)[0]
     state.set("tree.max_depth", 0)
     assert "not clearly better" in parts(state)[0]
+
+
+def test_the_top_rules_have_the_default_when_it_finds_the_most():
+    state = Session(sample_workspace("churn"))
+    state.choose("model", "rules")
+    state.set("rules.max_rules", 5)
+    state.set("costs", (("yes", 5.0),))
+    summary = parts(state)[0]
+    assert "6. Otherwise yes." in summary
+    assert re.findall(r"(\d)\. (?:If|Otherwise)", summary) == ["2", "3", "4", "5", "6"]
+
+
+def test_a_threshold_beyond_every_rule_is_named_and_so_is_a_worse_model():
+    state = Session(sample_workspace("churn"))
+    state.choose("model", "rules")
+    state.set("rules.max_rules", 3)
+    assert "every rule gives" not in parts(state)[0]
+    state.set("threshold", ("yes", 0.001))
+    summary = parts(state)[0]
+    assert "every rule gives “yes”" in summary
+    assert "By accuracy, the model is worse than" in summary
+
+
+def test_the_range_from_a_split_by_time_is_not_promised_for_later_periods():
+    state = Session()
+    assert "tested period only" not in parts(state)[0]
+    state.set("data.split.by", (state.analysis().dataset.numeric[1],))
+    state.set("data.split.method", "time")
+    assert "tested period only" in parts(state)[0]

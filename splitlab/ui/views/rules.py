@@ -7,7 +7,7 @@ from engine.tree.models import TreeModel
 from splitlab.output import markup
 from splitlab.output.headline import score_figures
 from splitlab.output.palette import class_colours
-from splitlab.output.rule_figures import how_to_read
+from splitlab.output.rule_figures import how_to_read, one_class_warning
 from splitlab.output.spreadsheets import to_xlsx
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
@@ -63,6 +63,9 @@ def sentences(analysis: Analysis, table: RuleTable) -> None:
     default = ("number", False) if table.listing.is_ordered else ("training rows", True)
     order = (saved[0], bool(saved[1])) if is_valid and saved[0].split()[0] in ("number", *table.tallies) else default
     ranked = table.in_order(order[0], falling=order[1])
+    with st.container():
+        if warning := one_class_warning(table):
+            widgets.say(warning, st.warning)
     rules_table(
         table,
         ranked[:_SHOWN_RULES].tolist(),

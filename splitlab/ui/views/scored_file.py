@@ -5,6 +5,7 @@ from typing import Literal
 
 import streamlit as st
 
+from engine import KNN
 from engine.arrays import Progress
 from engine.cells import find_columns
 from engine.estimator import Classifier
@@ -24,6 +25,7 @@ _MARK_LABELS = {"detect": "Automatic", "point": "Point", "comma": "Comma"}
 _DAY_FIRST = {"day": True, "month": False}
 _DATE_LABELS = {"model": "As in training", "day": "Day first", "month": "Month first"}
 _ROWS, _CELL = "rows to score", "scored cell"
+_MOST_EXPLAINED_BYTES = 5_000_000
 
 
 def from_file(analysis: Analysis, model: Classifier, identity: object) -> None:
@@ -37,7 +39,7 @@ def from_file(analysis: Analysis, model: Classifier, identity: object) -> None:
         data, options = upload[1] if upload else analysis.content(source), source.options
         if upload:
             st.text(upload[0])
-        reasons = widgets.entry(st.toggle, "Reasons", "reasons", not is_heavy_file(data))
+        reasons = widgets.entry(st.toggle, "Reasons", "reasons", _are_reasons_quick(model, data))
         probabilities = widgets.entry(st.toggle, "Every class's probability", "probabilities", False)
         if upload:
             with st.popover("Reading options"):
@@ -62,6 +64,11 @@ def from_file(analysis: Analysis, model: Classifier, identity: object) -> None:
     elif not upload and not is_own:
         widgets.remark("If the saved model was trained on these rows, that flatters the score.")
     _show(result)
+
+
+def _are_reasons_quick(model: Classifier, data: bytes) -> bool:
+    """Many rows share a rule's words, but each has nearest rows of its own."""
+    return not is_heavy_file(data) if isinstance(model, KNN) else len(data) <= _MOST_EXPLAINED_BYTES
 
 
 def _receive(name: str, data: bytes) -> None:

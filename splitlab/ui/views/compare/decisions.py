@@ -2,18 +2,22 @@
 
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
+from engine.decision import decide
 from engine.evaluation.metrics import Scores
 from engine.evaluation.thresholds import LEVELS, Sweep, for_second_class
 from engine.wording import literal
 from splitlab.output import markup
+from splitlab.problems import quoted
 from splitlab.results.analysis import Analysis
 from splitlab.results.comparison import Comparison
 from splitlab.results.costs import adopted_threshold, mean_cost, with_cost
 from splitlab.results.model_kinds.registry import (
     setup_in_use,
 )
+from splitlab.state.workspace import KnnSetup
 from splitlab.ui import widgets
 from splitlab.ui.session import session
 
@@ -106,6 +110,7 @@ def threshold(comparison: Comparison) -> None:
         sweep = Sweep.of(comparison.results[name], label)
         _suggestions(comparison, sweep, label, int(wanted))
         _adoption(analysis, interest, level)
+        _beyond_the_rules(comparison, name, label, level)
     with right:
         _outcome(comparison, comparison.results[name], comparison.at_threshold(name, label, level), label, level)
 
@@ -154,6 +159,26 @@ def _adoption(analysis: Analysis, interest: str, level: float) -> None:
                 on_click=adopt,
                 args=(None,),
             )
+
+
+def _beyond_the_rules(comparison: Comparison, name: str, label: int, level: float) -> None:
+    """Each fold's model has probabilities of its own, so a threshold that suits them may not suit the final one."""
+    setup = comparison.setups[name]
+    if setup is None or setup != setup_in_use(comparison.analysis.workspace) or isinstance(setup, KnnSetup):
+        return
+    analysis = comparison.analysis
+    chances = analysis.cached(
+        ("training probabilities", setup, analysis.threshold, analysis.measure),
+        lambda: np.unique(analysis.fitted(setup).predict_proba(analysis.dataset.train.X), axis=0),
+    )
+    said = np.unique(decide(chances, for_second_class(level, label)))
+    if len(said) == 1:
+        widgets.say(
+            f"At {level:.3f}, {name} fitted on all the training rows says {quoted(comparison.classes[said[0]])} for"
+            f" every one of them: its probabilities of {quoted(comparison.classes[label])} run from"
+            f" {chances[:, label].min():.3f} to {chances[:, label].max():.3f}.",
+            st.warning,
+        )
 
 
 def _outcome(comparison: Comparison, now: Scores, tried: Scores, label: int, level: float) -> None:

@@ -23,6 +23,7 @@ from splitlab.ui.session import session
 
 # A larger table is compared on a sample, until the user asks for all of it.
 _QUICK_CELLS = 80_000
+_ODD_AREA = 0.02
 
 
 def run(analysis: Analysis) -> Comparison:
@@ -39,7 +40,8 @@ def run(analysis: Analysis) -> Comparison:
         if analysis.dataset.times is None:
             method = f"Stratified cross-validation on {which} training rows, with the same {folds} folds for all."
         else:
-            method = f"Validation on {counted(folds, 'period')} of {which} training rows, each from earlier rows."
+            method = f"Validation in time on {which} training rows: {counted(folds, 'period')}, each predicted from the"
+            method += " rows before it."
         st.caption(f"{method} Cuts, scaling and categories are refitted in each.")
         if at_most:
             st.button("Use all the rows", on_click=session().choose, args=("all rows", train.X.size))
@@ -96,6 +98,13 @@ def table(comparison: Comparison) -> None:
     endings = [ending(name) for name in (*comparison.results, *comparison.failures)]
     table_with_buttons(markup.table(header, rows, strong=comparison.leaders), endings, use)
     notes = [] if comparison.interest is None else [f"AUC and recall are for {quoted(analysis.interest)}."]
+    if comparison.interest is not None:
+        notes += [
+            "AUC ranks the rows of all folds together, and the folds' class shares differ, so even one class for every"
+            f" row gets {area:.3f} and not 0.5."
+            for name, result in comparison.results.items()
+            if setups[name] is None and abs((area := result.roc_area(comparison.interest)) - 0.5) >= _ODD_AREA
+        ]
     if any(map(is_hand_tuned, setups.values())):
         notes.append(
             "* Cuts or splits placed by hand cannot be refitted in each fold, so this score may be optimistic."
