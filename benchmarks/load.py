@@ -1,84 +1,185 @@
-"""Thirty visitors at once on a bare `streamlit run`, over loopback. They speak the browser's websocket protocol."""
+"""Thirty visitors on samples beside five with costly uploads, on a bare `streamlit run` over loopback.
+
+They speak the browser's websocket protocol. `python -m benchmarks.load 5 0.1` is a trial with five visitors on
+samples and a tenth of the rows.
+"""
 
 import asyncio
 import random
+import sys
 import time
-from urllib.parse import urlencode
+from dataclasses import dataclass, field
+from urllib.parse import urlencode, urljoin
 
 import numpy as np
 import psutil
-from playwright.sync_api import sync_playwright
+import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import connect
 
-from benchmarks.common import generated, header, row
-from splitlab.limits import HOSTED
+from benchmarks.common import header, row
+from benchmarks.shapes import uploads
 from splitlab.state.samples import SAMPLES, sample_workspace
 from splitlab.state.sharing import PARAMETER, to_token
-from splitlab.state.workspace import with_value
+from splitlab.state.workspace import DataSettings, Source, Workspace, with_value
+from splitlab.ui.failures import FAULT
 from splitlab.ui.navigation import PAGES
-from tests.browser.driver import FLAGS, ROOT, Visitor, chromium_path, server
+from tests.browser.driver import ROOT, server
 
 VISITORS = 30
 
 
-async def open_page(socket, page, query):
-    """(seconds until the script ends, whether it showed an error)"""
-    request, failed, started = BackMsg(), False, time.perf_counter()
-    request.rerun_script.page_name, request.rerun_script.query_string = "" if page == "data" else page, query
-    await socket.send(request.SerializeToString())
-    while True:
-        message = ForwardMsg.FromString(await asyncio.wait_for(socket.recv(), 300))
-        element = message.delta.new_element
-        failed |= element.HasField("exception") or element.alert.format == element.alert.ERROR
-        if message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
-            return time.perf_counter() - started, failed
+@dataclass
+class Screen:
+    """What one run of a page showed. `tabs` has (the group's id, the label)."""
+
+    page: str
+    seconds: float = 0
+    faults: int = 0
+    refusals: list = field(default_factory=list)
+    asks_first: bool = False
+    tabs: list = field(default_factory=list)
+    uploader: str = ""
 
 
-async def visit(address, number):
+class Client:
+    def __init__(self, address, workspace):
+        self.address, self.query = address, urlencode({PARAMETER: to_token(workspace)})
+
+    async def __aenter__(self):
+        stream = self.address.replace("http", "ws") + "/_stcore/stream"
+        self.socket = await connect(stream, max_size=None, ping_interval=None, open_timeout=120)
+        return self
+
+    async def __aexit__(self, *_):
+        await self.socket.close()
+
+    async def receive(self):
+        return ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 600))
+
+    async def open(self, page, *widgets):
+        request, screen, groups, started = BackMsg(), Screen(page), {}, time.perf_counter()
+        request.rerun_script.page_name, request.rerun_script.query_string = "" if page == "data" else page, self.query
+        request.rerun_script.widget_states.widgets.extend(widgets)
+        await self.socket.send(request.SerializeToString())
+        while True:
+            message = await self.receive()
+            element, block, place = message.delta.new_element, message.delta.add_block, message.metadata.delta_path
+            if message.HasField("new_session"):
+                self.session = message.new_session.initialize.session_id
+            elif block.HasField("tab_container"):
+                groups[tuple(place)] = block.tab_container.id or block.id
+            elif block.HasField("tab"):
+                screen.tabs.append((groups[tuple(place[:-1])], block.tab.label))
+            elif element.HasField("exception") or FAULT in element.alert.body.replace("\\", "") + element.html.body:
+                screen.faults += 1
+            elif element.alert.format == element.alert.ERROR:
+                screen.refusals.append(element.alert.body.replace("\\", ""))
+            elif "No result" in element.html.body:
+                screen.refusals.append("A model has no result")
+            elif message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
+                screen.seconds = time.perf_counter() - started
+                return screen
+            screen.asks_first |= "up to about" in element.button.label
+            screen.uploader = screen.uploader or element.file_uploader.id
+
+    async def upload(self, name, data):
+        state, request = WidgetState(id=(await self.open("data")).uploader), BackMsg()
+        request.file_urls_request.request_id, request.file_urls_request.session_id = name, self.session
+        request.file_urls_request.file_names.append(name)
+        await self.socket.send(request.SerializeToString())
+        while not (message := await self.receive()).HasField("file_urls_response"):
+            pass
+        (urls,) = message.file_urls_response.file_urls
+
+        def put():
+            with requests.Session() as http:
+                token = {"X-Xsrftoken": http.get(f"{self.address}/_stcore/health").cookies["_streamlit_xsrf"]}
+                target = urljoin(self.address, urls.upload_url)
+                http.put(target, files={"file": (name, data)}, headers=token).raise_for_status()
+
+        await asyncio.to_thread(put)
+        files = state.file_uploader_state_value.uploaded_file_info
+        files.add(name=name, size=len(data), file_id=urls.file_id, file_urls=urls)
+        return await self.open("data", state)
+
+    async def every_tab(self, page):
+        """The first tab of each group is open already."""
+        screens = [await self.open(page)]
+        firsts = dict(reversed(screens[0].tabs))
+        for group, label in screens[0].tabs:
+            if label != firsts[group]:
+                screens.append(await self.open(page, WidgetState(id=group, string_value=label)))
+        return screens
+
+
+async def visit_samples(address, number):
     """Every page of two samples, with a split that a third of the visitors have changed, and pauses to read."""
-    rng, results = random.Random(number), []
+    rng, screens = random.Random(number), []
     for sample in rng.sample(list(SAMPLES), 2):
         workspace = with_value(sample_workspace(sample), "data.split.seed", number * (number % 3 == 0))
-        async with connect(
-            address.replace("http", "ws") + "/_stcore/stream", max_size=None, ping_interval=None, open_timeout=120
-        ) as socket:
+        async with Client(address, workspace) as client:
             for page in PAGES:
                 await asyncio.sleep(rng.uniform(1, 5))
-                results.append(await open_page(socket, page, urlencode({PARAMETER: to_token(workspace)})))
+                screens.append(await client.open(page))
+    return screens
+
+
+async def visit_with(address, files):
+    """For each file: (its title, the screens). Settings for cuts come by a link, which then asks for the file."""
+    results = []
+    for file in files:
+        linked = file.cuts and Workspace(DataSettings(Source.of(file.name, file.data)), cuts=file.cuts)
+        async with Client(address, linked or Workspace()) as client:
+            screens = [await client.upload(file.name, file.data)]
+            if not screens[0].refusals:
+                for page in PAGES:
+                    screens += await client.every_tab(page)
+            screens += [await client.upload(file.name, file.data) for _ in range(file.times - 1)]
+        results.append((file.title, screens))
     return results
 
 
-def upload_the_largest(address):
-    X, y = generated(HOSTED.rows, 37)
-    content = X.round(2).assign(label=y).to_csv(index=False).encode()
-    assert 0.9 * HOSTED.file_bytes < len(content) <= HOSTED.file_bytes
-    with sync_playwright() as playwright:
-        user = Visitor(playwright.chromium.launch(executable_path=chromium_path(), args=FLAGS), address).open()
-        user.upload({"name": "largest.csv", "mimeType": "text/csv", "buffer": content})
-        for title in list(PAGES.values())[1:]:
-            assert "largest.csv" in user.go(title).sidebar.inner_text()
-
-
-async def crowd(address, process, with_upload):
-    visits = asyncio.gather(*(visit(address, number) for number in range(VISITORS)))
-    everything = asyncio.gather(visits, *[asyncio.to_thread(upload_the_largest, address) for _ in range(with_upload)])
-    peak = 0
-    while not everything.done():
-        peak = max(peak, psutil.Process(process.pid).memory_info().rss)
-        await asyncio.sleep(0.05)
-    times, failures = np.concatenate((await everything)[0]).T
-    return (
-        len(times),
-        int(failures.sum()),
-        *(f"{value:.2f} s" for value in np.percentile(times, [50, 95, 100])),
-        f"{peak / 1e6:.0f} MB",
+async def crowd(address, process, n_visitors, files):
+    """(the screens of the samples, those of each upload, the peak of resident memory)"""
+    everything = asyncio.gather(
+        asyncio.gather(*(visit_samples(address, number) for number in range(n_visitors))),
+        asyncio.gather(*(visit_with(address, own) for own in files)),
     )
+    peak, watched = 0, psutil.Process(process.pid)
+    while not everything.done():
+        peak = max(peak, watched.memory_info().rss)
+        await asyncio.sleep(0.01)
+    samples, uploaded = ([item for items in part for item in items] for part in await everything)
+    return samples, uploaded, peak
 
 
-def run():
-    yield header("Load", "Pages", "Errors", "Median", "95th percentile", "Slowest", "Peak memory")
-    for with_upload, name in enumerate([f"{VISITORS} visitors", "and one with the largest upload"]):
-        with server(ROOT / "app.py") as (address, process, _):
-            yield row(name, *asyncio.run(crowd(address, process, with_upload)))
+def outcome(screens):
+    refusals = {text.split(". ")[0][:90]: screen.page for screen in screens for text in screen.refusals}
+    asking = dict.fromkeys(PAGES[screen.page] for screen in screens if screen.asks_first)
+    parts = [f"{PAGES[page]}: “{text}”" for text, page in refusals.items()]
+    return "; ".join([*parts, *(f"{page} asks first" for page in asking)]) or "Results"
+
+
+def run(n_visitors=VISITORS, scale=1.0):
+    files = uploads(scale)
+    with server(ROOT / "app.py") as (address, process, log):
+        started = time.perf_counter()
+        samples, uploaded, peak = asyncio.run(crowd(address, process, n_visitors, files))
+        seconds, logged = time.perf_counter() - started, log.read_text().count("Traceback")
+    errors = sum(screen.faults + len(screen.refusals) for screen in samples)
+    times = np.percentile([screen.seconds for screen in samples], [50, 95, 100])
+    yield header("Visitors on samples", "Pages", "Errors", "Median", "95th percentile", "Slowest")
+    yield row(n_visitors, len(samples), errors, *(f"{value:.2f} s" for value in times))
+    yield "\n" + header("Upload", "Pages and tabs", "Errors", "Refusals", "Slowest, with waiting", "Outcome")
+    for title, screens in uploaded:
+        faults, refused = sum(screen.faults for screen in screens), sum(bool(screen.refusals) for screen in screens)
+        slowest = max(screen.seconds for screen in screens)
+        yield row(title, len(screens), faults, refused, f"{slowest:.0f} s", outcome(screens))
+    yield f"\nPeak resident memory: {peak / 1e6:.0f} MB. Tracebacks in the log: {logged}. In all: {seconds:.0f} s."
+
+
+if __name__ == "__main__":
+    print(*run(*(kind(text) for kind, text in zip((int, float), sys.argv[1:], strict=False))), sep="\n")
