@@ -37,5 +37,6 @@ def _table_facts(analysis: Analysis) -> dict[str, str]:
         facts["Class of interest"] = analysis.interest
     if analysis.threshold is not None:
         facts["Decision threshold"] = decision_rule(dataset.trained_classes, analysis.threshold, analysis.interest)
+    if analysis.measure.costs:
         facts["Scores compare"] = "mean cost: lower is better"
     return facts
