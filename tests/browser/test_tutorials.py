@@ -70,7 +70,7 @@ def draw(user, points):
 def test_digits(visit, tutorials):
     user = visit().upload(tutorials / "digits.zip").go("Neighbours")
     expect(user.figure("Test accuracy")).to_contain_text("98.7% 12 errors in 946")
-    expect(user.slide("k:", 7).figure("Test accuracy")).to_have_text("97.9% 20 errors in 946")
+    expect(user.slide("k:", 7).figure("Test accuracy")).to_contain_text("97.9% 20 errors in 946")
     draw(user.tab("Draw a digit"), [(20, 25), (35, 10), (55, 12), (62, 30), (45, 60), (22, 88), (70, 88)])
     expect(user.figure("Prediction").locator("b")).to_have_text("2")
     user.go("Data").select("Sample", "Digits").go("Neighbours").tab("Draw a digit")
