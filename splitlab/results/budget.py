@@ -8,6 +8,7 @@ import gc
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from math import inf
 
 import psutil
@@ -50,6 +51,15 @@ class NoRoom(Problem):
 
 def resident() -> int:
     return psutil.Process().memory_info().rss
+
+
+@cache
+def keep_heaps_small() -> None:
+    """glibc gives each thread a heap whose free end, of up to 64 MB, even `malloc_trim` does not hand back."""
+    if BUDGET.stop_above < inf and platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
+        for option, value in ((trim_threshold, 8 << 20), (mmap_threshold, 4 << 20), (arena_max, 2)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def _hand_back() -> None:

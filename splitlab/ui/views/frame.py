@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from splitlab.results.analysis import Analysis
-from splitlab.results.budget import NoRoom
+from splitlab.results.budget import NoRoom, keep_heaps_small
 from splitlab.state.lessons import LESSONS
 from splitlab.ui import widgets
 from splitlab.ui.components import page_guard
@@ -25,6 +25,7 @@ _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 @contextmanager
 def page(name: str, heading: str) -> Iterator[Analysis]:
     hide_tracebacks()
+    keep_heaps_small()
     ensure_navigation()
     st.set_page_config(page_title=f"{PAGES[name]} · Splitlab")
     st.html(f"<style>{_STYLE}</style>")
