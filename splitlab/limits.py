@@ -25,6 +25,8 @@ class Limits:
     cache_bytes: int
     json_nesting: int = MAX_NESTING
     link_characters: int = 8000
+    class_characters: int = 1000
+    """In one class's name. NumPy gives every row's label the room of the longest."""
 
     def check(self, what: str, amount: float, subject: str = "The file") -> None:
         """Refuse an `amount` above the limit named `what`."""
@@ -50,7 +52,9 @@ class Limits:
 LOCAL = Limits(
     1024 * MB, 2048 * MB, 2000 * MB, 5_000_000, 5_000, 60_000_000, 200, 5_000, MAX_CELLS, cache_bytes=3072 * MB
 )
-HOSTED = Limits(10 * MB, 40 * MB, 25 * MB, 50_000, 1_100, 3_000_000, 50, 500, 3_000_000, cache_bytes=128 * MB)
+HOSTED = Limits(
+    10 * MB, 40 * MB, 25 * MB, 50_000, 1_100, 3_000_000, 50, 500, 3_000_000, cache_bytes=128 * MB, class_characters=200
+)
 
 
 def dashboard_limits() -> Limits:

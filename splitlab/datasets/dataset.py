@@ -14,7 +14,7 @@ from engine.evaluation.splits import hold_out
 from engine.inputs import as_inputs, encode_labels, kind_of
 from engine.weights import row_weights
 from splitlab.datasets.first_release import guess_target
-from splitlab.datasets.guessing import reason_to_ignore, settled
+from splitlab.datasets.guessing import longest_text, reason_to_ignore, settled
 from splitlab.datasets.orders import categories_in_order
 from splitlab.datasets.preparation import Prepared, identifier_reason
 from splitlab.datasets.target_cuts import as_classes, cut_points
@@ -204,6 +204,11 @@ def build_dataset(
         )
     if y.nunique() > limits.classes:
         raise TooManyClasses(frame[target], y.nunique(), limits)
+    if longest_text(y) > limits.class_characters:
+        raise Problem(
+            f"The target {quoted(target)} has a value of over {limits.class_characters:,} characters, too long for a"
+            " class. Choose another target, or shorten it."
+        )
     classes, labels = encode_labels(y)
     if len(classes) < 2 and cuts:
         raise Problem(f"Every value of {quoted(target)} is {classes[0]}. Cut it at a point within its range.")

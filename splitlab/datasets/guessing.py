@@ -60,6 +60,10 @@ def is_quantity(column: pd.Series, limits: Limits) -> bool:
     return not _is_whole(column) or distinct > min(most, column.count() / 4)
 
 
+def longest_text(column: pd.Series) -> float:
+    return column.str.len().max() if column.dtype == "str" else 0
+
+
 def _merit(name: str, column: pd.Series, limits: Limits, named: float) -> float:
     """How much a column looks like a class, by its values and the points that its name has."""
     distinct, known, kind = column.nunique(), column.count(), kind_of(column)
@@ -122,6 +126,8 @@ def likely_targets(
         return points + _NO_CLASS * (name in ignored)
 
     def is_usable(name: str) -> bool:
+        if longest_text(frame[name]) > limits.class_characters:
+            return False
         return kind_of(frame[name]) == "number" or frame[name].nunique() <= limits.classes
 
     ranked = sorted(names, key=lambda name: (name == declared, score(name)))[::-1]  # Of equals, the later one.

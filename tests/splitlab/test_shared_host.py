@@ -237,3 +237,12 @@ def test_a_visitor_who_waits_to_read_a_file_holds_nobody_up(monkeypatch):
         finally:
             first.has_left = True
     assert state.workspace.data.source.name == "large.csv"
+
+
+def test_a_very_long_value_is_no_class():
+    rows = "".join(f"{i % 7},{'ab'[i % 2]},{'x' * 1001 if i % 3 else 'y'}\n" for i in range(40))
+    state = Session()
+    state.open_file("long.csv", f"n,kind,class\n{rows}".encode())
+    assert state.analysis().dataset.target == "kind"
+    state.set("data.target", "class")
+    assert "too long for a class" in state.problem
