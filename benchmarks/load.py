@@ -8,6 +8,7 @@ import asyncio
 import random
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlencode, urljoin
 
@@ -29,6 +30,8 @@ from splitlab.ui.navigation import PAGES
 from tests.browser.driver import ROOT, server
 
 VISITORS = 30
+PATIENCE = 480
+"""Seconds, after which a visitor with uploads has left."""
 
 
 @dataclass
@@ -107,12 +110,11 @@ class Client:
 
     async def every_tab(self, page):
         """The first tab of each group is open already."""
-        screens = [await self.open(page)]
-        firsts = dict(reversed(screens[0].tabs))
-        for group, label in screens[0].tabs:
+        yield (first := await self.open(page))
+        firsts = dict(reversed(first.tabs))
+        for group, label in first.tabs:
             if label != firsts[group]:
-                screens.append(await self.open(page, WidgetState(id=group, string_value=label)))
-        return screens
+                yield await self.open(page, WidgetState(id=group, string_value=label))
 
 
 async def visit_samples(address, number):
@@ -128,18 +130,26 @@ async def visit_samples(address, number):
 
 
 async def visit_with(address, files):
-    """For each file: (its title, the screens). Settings for cuts come by a link, which then asks for the file."""
-    results = []
-    for file in files:
-        linked = file.cuts and Workspace(DataSettings(Source.of(file.name, file.data)), cuts=file.cuts)
-        async with Client(address, linked or Workspace()) as client:
-            screens = [await client.upload(file.name, file.data)]
-            if not screens[0].refusals:
-                for page in PAGES:
-                    screens += await client.every_tab(page)
-            screens += [await client.upload(file.name, file.data) for _ in range(file.times - 1)]
-        results.append((file.title, screens))
+    """For each file: (its title, the screens, whether they are all). A visitor's patience is shared among its files."""
+    results, deadline = [], time.monotonic() + PATIENCE
+    for done, file in enumerate(files):
+        screens, is_whole = [], False
+        with suppress(TimeoutError):
+            await asyncio.wait_for(tour(address, file, screens), (deadline - time.monotonic()) / (len(files) - done))
+            is_whole = True
+        results.append((file.title, screens, is_whole))
     return results
+
+
+async def tour(address, file, screens):
+    """Settings for cuts come by a link, which then asks for the file."""
+    linked = file.cuts and Workspace(DataSettings(Source.of(file.name, file.data)), cuts=file.cuts)
+    async with Client(address, linked or Workspace()) as client:
+        for _ in range(file.times):
+            screens.append(await client.upload(file.name, file.data))
+        for page in () if screens[0].refusals else PAGES:
+            async for screen in client.every_tab(page):
+                screens.append(screen)
 
 
 async def crowd(address, process, n_visitors, files):
@@ -174,10 +184,11 @@ def run(n_visitors=VISITORS, scale=1.0):
     yield header("Visitors on samples", "Pages", "Errors", "Median", "95th percentile", "Slowest")
     yield row(n_visitors, len(samples), errors, *(f"{value:.2f} s" for value in times))
     yield "\n" + header("Upload", "Pages and tabs", "Errors", "Refusals", "Slowest, with waiting", "Outcome")
-    for title, screens in uploaded:
+    for title, screens, is_whole in uploaded:
         faults, refused = sum(screen.faults for screen in screens), sum(bool(screen.refusals) for screen in screens)
-        slowest = max(screen.seconds for screen in screens)
-        yield row(title, len(screens), faults, refused, f"{slowest:.0f} s", outcome(screens))
+        slowest = max((screen.seconds for screen in screens), default=0)
+        reached = "" if is_whole else f"; **left** after {PAGES[screens[-1].page] if screens else 'no page'}"
+        yield row(title, len(screens), faults, refused, f"{slowest:.0f} s", outcome(screens) + reached)
     yield f"\nPeak resident memory: {peak / 1e6:.0f} MB. Tracebacks in the log: {logged}. In all: {seconds:.0f} s."
 
 
