@@ -7,7 +7,7 @@ lets only a visitor who holds that upload form such a key.
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -118,9 +118,20 @@ def _keep(shelf: cachetools.LRUCache[Hashable, _Entry], key: Hashable, value: An
 @contextmanager
 def working(*, heavy: bool) -> Iterator[turns.Visit]:
     """Work that its visitor can see and stop. If heavy, it waits for a turn and keeps to the budget."""
-    with turns.visit() as visit, visit.heavy_work(_drop_result) if heavy else nullcontext():
-        visit.listener.tell(turns.WORKING)
+    with turns.visit() as visit, visit.work(_drop_result, heavy=heavy):
         yield visit
+
+
+def _begin(key: Hashable) -> bool:
+    with _changed:
+        is_free = key not in _under_way
+        _under_way.add(key)
+    return is_free
+
+
+def _has_ended(key: Hashable) -> bool:
+    with _changed:
+        return _changed.wait_for(lambda: key not in _under_way, turns.POLL_SECONDS)
 
 
 @contextmanager
@@ -129,12 +140,10 @@ def _alone(key: Hashable, visit: turns.Visit) -> Iterator[None]:
     if visit.has_turn:
         yield
         return
-    while True:
-        with _changed:
-            if _changed.wait_for(lambda: key not in _under_way, turns.POLL_SECONDS):
-                _under_way.add(key)
-                break
-        visit.listener.check()
+    while not _begin(key):
+        with visit.waiting():
+            while not _has_ended(key):
+                visit.listener.check()
     try:
         yield
     finally:

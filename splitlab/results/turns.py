@@ -1,4 +1,4 @@
-"""Heavy work takes turns, in the order of asking. Light work never waits for one, and goes first on the processor.
+"""Heavy work takes turns, in the order of asking. Light work never waits for one.
 
 A `Visit` is one page's run, one change of settings or one download. It keeps its turn from one result to the next,
 so that a page of many small results does not queue for each.
@@ -7,22 +7,23 @@ so that a page of many small results does not queue for each.
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 from engine.interruption import watched
 from splitlab.problems import Problem, counted
 from splitlab.results import budget
+from splitlab.results.pacing import Claim
 
 POLL_SECONDS = 0.05
 _SHARE_SECONDS = 5.0
-_LONGEST_PAUSE = 0.5
+_LIGHT_SECONDS = 5.0
+"""A result that has taken longer keeps to the budget, however small its table."""
 WORKING = "Working…"
 
 _changed = threading.Condition()
 _line: list["Visit"] = []
 """The first has the turn."""
-_visits: set["Visit"] = set()
 _current: ContextVar["Visit | None"] = ContextVar("visit", default=None)
 
 
@@ -38,27 +39,34 @@ class Listener:
 
 class Visit:
     def __init__(self, listener: Listener) -> None:
-        self.listener, self.has_turn, self.depth = listener, False, 0
+        self.listener, self.has_turn, self.claim = listener, False, Claim()
+        self.depth = self.heavy_depth = 0
+        """How many results are under way, one inside the other; and how many of those are heavy."""
         self._drop_result: Callable[[], bool] = lambda: False
-        self._turn_began = self._checked = self._work_began = time.monotonic()
-        self._checking = threading.Lock()
+        self._turn_began = self._work_began = 0.0
+        self._checked, self._checking = time.monotonic(), threading.Lock()
 
     @contextmanager
-    def heavy_work(self, drop_result: Callable[[], bool]) -> Iterator[None]:
-        """Wait for a turn and for room. Work inside this needs no further turn."""
-        if not self.depth:
-            if self.has_turn and len(_line) > 1 and time.monotonic() - self._turn_began > _SHARE_SECONDS:
+    def work(self, drop_result: Callable[[], bool], *, heavy: bool) -> Iterator[None]:
+        """Heavy work first waits for a turn and for room. Work inside it needs no further turn."""
+        self._drop_result = drop_result
+        if heavy and not self.heavy_depth:
+            if self.has_turn and len(_line) > 1 and self.claim.seconds - self._turn_began > _SHARE_SECONDS:
                 self.leave_line()
             self._wait_for_turn()
-            self._drop_result = drop_result
             budget.make_room(budget.BUDGET.tidy_above, budget.BUDGET.start_below, drop_result)
-            self.listener.tell(WORKING)
-            self._work_began = time.monotonic()
-        self.depth += 1
+        if not self.depth:
+            self._work_began = self.claim.seconds
+        self.listener.tell(WORKING)
+        self.depth, self.heavy_depth = self.depth + 1, self.heavy_depth + heavy
         try:
             yield
         finally:
-            self.depth -= 1
+            self.depth, self.heavy_depth = self.depth - 1, self.heavy_depth - heavy
+
+    def waiting(self) -> AbstractContextManager[None]:
+        """For a wait on another visit."""
+        return self.claim.set_aside(self.listener.check)
 
     def _wait_for_turn(self) -> None:
         if self.has_turn:
@@ -67,12 +75,13 @@ class Visit:
             if len(_line) > budget.BUDGET.waiting:
                 raise budget.NoRoom
             _line.append(self)
-        while ahead := _line.index(self):
-            self.listener.tell(f"Waiting for a turn: {counted(ahead, 'large job')} ahead of yours…")
-            self.listener.check()
-            with _changed:
-                _changed.wait_for(lambda: _line[0] is self, POLL_SECONDS)
-        self.has_turn, self._turn_began = True, time.monotonic()
+        with self.waiting():
+            while ahead := _line.index(self):
+                self.listener.tell(f"Waiting for a turn: {counted(ahead, 'large job')} ahead of yours…")
+                self.listener.check()
+                with _changed:
+                    _changed.wait_for(lambda: _line[0] is self, POLL_SECONDS)
+        self.has_turn, self._turn_began = True, self.claim.seconds
 
     def leave_line(self) -> None:
         with _changed:
@@ -82,26 +91,20 @@ class Visit:
             _changed.notify_all()
 
     def checkpoint(self) -> None:
-        if time.monotonic() - self._checked < POLL_SECONDS:
+        if time.monotonic() - self._checked < POLL_SECONDS / 2:
             return
         with self._checking:
             self.listener.check()
-            if self.depth:
-                self._give_way(min(2 * (time.monotonic() - self._checked), _LONGEST_PAUSE))
-                self._keep_to_budget()
+            self.claim.give_way(self.listener.check)
+            spent = self.claim.seconds - self._work_began
+            if self.heavy_depth or (self.depth and spent > _LIGHT_SECONDS):
+                self._keep_to_budget(spent)
             self._checked = time.monotonic()
 
-    def _give_way(self, at_most: float) -> None:
-        """Python runs one thread at a time, so a light page would crawl beside this work."""
-        began = time.monotonic()
-        with _changed:
-            _changed.wait_for(lambda: _visits.issubset(_line), at_most)
-        self._work_began += time.monotonic() - began
-
-    def _keep_to_budget(self) -> None:
+    def _keep_to_budget(self, spent: float) -> None:
         allowed = budget.BUDGET
         budget.make_room(allowed.stop_above, allowed.stop_above, self._drop_result)
-        if time.monotonic() - self._work_began > allowed.seconds:
+        if spent > allowed.seconds:
             raise Problem(
                 f"This needs more than {allowed.seconds:g} seconds, the limit of this shared host."
                 " Use fewer rows, columns or classes, or run Splitlab on your own computer."
@@ -110,7 +113,7 @@ class Visit:
 
 def give_up_turn() -> None:
     """Call this before waiting for a lock, whose holder may be waiting for the turn."""
-    if (current := _current.get()) is not None and not current.depth:
+    if (current := _current.get()) is not None and not current.heavy_depth:
         current.leave_line()
 
 
@@ -122,13 +125,11 @@ def visit(listener: Listener | None = None) -> Iterator[Visit]:
         return
     current = Visit(listener or Listener())
     token = _current.set(current)
-    with _changed:
-        _visits.add(current)
     try:
+        current.claim.give_way(current.listener.check)
         with watched(current.checkpoint):
             yield current
     finally:
         _current.reset(token)
-        with _changed:
-            _visits.remove(current)
+        current.claim.withdraw()
         current.leave_line()
