@@ -52,6 +52,11 @@ class Analysis:
                 raise MissingUpload(source)
         self.workspace, self.files, self.limits = workspace, files, limits
 
+    def let_go(self) -> None:
+        """A page's buttons keep this object while its visitor stays. The cache alone should keep the rows."""
+        for name in ("table", "prepared", "dataset"):
+            vars(self).pop(name, None)
+
     def content(self, source: Source) -> bytes:
         return sample_bytes(source.name) if source.digest is None else self.files[source.digest]
 

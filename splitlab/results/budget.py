@@ -35,8 +35,9 @@ class Budget:
 
 
 # Community Cloud promises 690 MB. The gap is for what work takes between two checkpoints.
-SHARED = Budget(400e6, 520e6, 610e6, upload_bytes=100e6, seconds=60, waiting=12)
+SHARED = Budget(450e6, 560e6, 620e6, upload_bytes=100e6, seconds=60, waiting=12)
 BUDGET = SHARED if dashboard_limits() is HOSTED else Budget()
+_PROCESS = psutil.Process()
 
 
 class NoRoom(Problem):
@@ -50,7 +51,7 @@ class NoRoom(Problem):
 
 
 def resident() -> int:
-    return psutil.Process().memory_info().rss
+    return _PROCESS.memory_info().rss
 
 
 @cache
@@ -69,13 +70,21 @@ def _hand_back() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def make_room(wanted: float, needed: float, drop_result: Callable[[], bool]) -> None:
-    """Drop results until memory is below `wanted`, and refuse if it stays above `needed`."""
-    if resident() <= wanted:
-        return
-    _hand_back()
+def is_tight() -> bool:
+    return resident() > BUDGET.tidy_above
+
+
+def tidy(wanted: float, drop_result: Callable[[], bool]) -> None:
+    """Drop results until memory is below `wanted`, or none is left."""
+    if resident() > wanted:
+        _hand_back()
     while resident() > wanted and drop_result():
         _hand_back()
+
+
+def make_room(wanted: float, needed: float, drop_result: Callable[[], bool]) -> None:
+    """Tidy, and refuse if memory stays above `needed`."""
+    tidy(wanted, drop_result)
     if resident() > needed:
         gc.collect()
         _hand_back()

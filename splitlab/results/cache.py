@@ -17,12 +17,13 @@ import pandas as pd
 
 from splitlab.limits import dashboard_limits
 from splitlab.problems import Problem
-from splitlab.results import turns
+from splitlab.results import budget, turns
 
 Result = TypeVar("Result")
 _LIGHT_BYTES = 200_000
 _LIGHT_CELLS = 50_000
 _LIGHT_TABLE_BYTES = 2_000_000
+_LARGE_BYTES = 10_000_000
 _REFUSAL_SECONDS = 300
 
 
@@ -79,7 +80,7 @@ def _shelf(n_bytes: int) -> cachetools.LRUCache[Hashable, _Entry]:
 
 
 # Apart, so that one large upload cannot push out the samples' results.
-_LIGHT, _HEAVY = _shelf(dashboard_limits().cache_bytes // 2), _shelf(dashboard_limits().cache_bytes)
+_LIGHT, _HEAVY = _shelf(dashboard_limits().cache_bytes // 3), _shelf(dashboard_limits().cache_bytes)
 _changed = threading.Condition()
 _under_way: set[Hashable] = set()
 
@@ -157,8 +158,11 @@ def remember(key: Hashable, compute: Callable[[], Result], heavy: Callable[[], b
 
     `heavy` says whether the work needs a turn. It is asked only if there is work to do.
     """
-    if entry := _find(key):
+    entry = _find(key)
+    # Where memory is short, a large result is handed out only with the turn, or all who wait would each hold one.
+    if entry and (entry.size < _LARGE_BYTES or turns.has_turn() or not budget.is_tight()):
         return entry.value
+    del entry
     is_heavy = heavy()
     with working(heavy=is_heavy) as visit, _alone(key, visit):
         if entry := _find(key):

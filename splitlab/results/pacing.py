@@ -8,11 +8,14 @@ loses rank as its time adds up, until the others go ahead beside it.
 import itertools
 import threading
 import time
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_FIRST_SLICE = 0.3
-"""Seconds. Each later slice is twice as long, so long jobs seldom swap, and few stand half done."""
+_SLICE_ENDS = (0.3, 0.8, 6.0, 12.0, 24.0, 48.0)
+"""Seconds. Within a slice the first to come goes first, so few jobs stand half done with their memory in use."""
+_HEAVY_RANK = 3
+"""Heavy work is known to be long, so it starts as if it had used this many slices."""
 _POLL_SECONDS = 0.1
 
 _changed = threading.Condition()
@@ -26,6 +29,7 @@ class Claim:
     def __init__(self) -> None:
         self._arrival, self._earlier = next(_arrivals), 0.0
         self._running_since: float | None = None
+        self.is_heavy = False
 
     @property
     def seconds(self) -> float:
@@ -34,7 +38,8 @@ class Claim:
         return self._earlier + (0 if since is None else time.monotonic() - since)
 
     def _rank(self) -> tuple[int, int]:
-        return int(self.seconds / _FIRST_SLICE).bit_length(), self._arrival
+        slices_used = bisect(_SLICE_ENDS, self.seconds)
+        return max(slices_used, _HEAVY_RANK if self.is_heavy else 0), self._arrival
 
     def _is_first(self) -> bool:
         return min(_claims, key=Claim._rank) is self

@@ -26,7 +26,7 @@ _MOST_PRODUCTS = 4e10
 _MOST_QUERIES = {"training": 5000, "test": 20_000}
 
 
-@st.cache_data(max_size=dashboard_limits().cache_bytes // 4, show_spinner=False)
+@st.cache_data(max_size=dashboard_limits().cache_bytes // 6, show_spinner=False)
 def _search(key: str, _run: Callable[[], Neighbours]) -> Neighbours:
     """Streamlit hashes only a sample of a large array, so the key is a digest of the content and the settings."""
     return _run()

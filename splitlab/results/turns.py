@@ -51,7 +51,8 @@ class Visit:
         """Heavy work first waits for a turn and for room. Work inside it needs no further turn."""
         self._drop_result = drop_result
         if heavy and not self.heavy_depth:
-            if self.has_turn and len(_line) > 1 and self.claim.seconds - self._turn_began > _SHARE_SECONDS:
+            has_had_its_share = self.has_turn and self.claim.seconds - self._turn_began > _SHARE_SECONDS
+            if has_had_its_share and len(_line) > 1 and not budget.is_tight():
                 self.leave_line()
             self._wait_for_turn()
             budget.make_room(budget.BUDGET.tidy_above, budget.BUDGET.start_below, drop_result)
@@ -75,6 +76,7 @@ class Visit:
             if len(_line) > budget.BUDGET.waiting:
                 raise budget.NoRoom
             _line.append(self)
+        self.claim.is_heavy = True
         with self.waiting():
             while ahead := _line.index(self):
                 self.listener.tell(f"Waiting for a turn: {counted(ahead, 'large job')} ahead of yours…")
@@ -94,21 +96,27 @@ class Visit:
         if time.monotonic() - self._checked < POLL_SECONDS / 2:
             return
         with self._checking:
-            self.listener.check()
-            self.claim.give_way(self.listener.check)
-            spent = self.claim.seconds - self._work_began
-            if self.heavy_depth or (self.depth and spent > _LIGHT_SECONDS):
-                self._keep_to_budget(spent)
+            self._check()
+            self.claim.give_way(self._check)
             self._checked = time.monotonic()
 
-    def _keep_to_budget(self, spent: float) -> None:
-        allowed = budget.BUDGET
+    def _check(self) -> None:
+        """Also while the work is paused, since it holds its memory then."""
+        self.listener.check()
+        allowed, spent = budget.BUDGET, self.claim.seconds - self._work_began
+        if not self.heavy_depth and (not self.depth or spent < _LIGHT_SECONDS):
+            budget.tidy(allowed.stop_above, self._drop_result)
+            return
         budget.make_room(allowed.stop_above, allowed.stop_above, self._drop_result)
         if spent > allowed.seconds:
             raise Problem(
                 f"This needs more than {allowed.seconds:g} seconds, the limit of this shared host."
                 " Use fewer rows, columns or classes, or run Splitlab on your own computer."
             )
+
+
+def has_turn() -> bool:
+    return (current := _current.get()) is not None and current.has_turn
 
 
 def give_up_turn() -> None:

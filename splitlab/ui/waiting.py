@@ -79,3 +79,10 @@ def release_upload(file_id: str) -> None:
     """Streamlit would keep its own copy of every upload until the visitor leaves."""
     if run := get_script_run_ctx():
         cast("Any", run.uploaded_file_mgr).remove_file(run.session_id, file_id)
+
+
+def release_unclaimed_uploads() -> None:
+    """A file that arrives after its uploader has gone is never handed over. Only the newest may still be."""
+    if run := get_script_run_ctx():
+        for file_id in list(cast("Any", run.uploaded_file_mgr).file_storage.get(run.session_id, ()))[:-1]:
+            release_upload(file_id)

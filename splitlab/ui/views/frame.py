@@ -17,7 +17,7 @@ from splitlab.ui.session import session
 from splitlab.ui.views.recovery import dead_end, read_address, write_address
 from splitlab.ui.views.share import share_menu
 from splitlab.ui.views.sidebar import sidebar
-from splitlab.ui.waiting import attended_run
+from splitlab.ui.waiting import attended_run, release_unclaimed_uploads
 
 _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 
@@ -26,6 +26,7 @@ _STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 def page(name: str, heading: str) -> Iterator[Analysis]:
     hide_tracebacks()
     keep_heaps_small()
+    release_unclaimed_uploads()
     ensure_navigation()
     st.set_page_config(page_title=f"{PAGES[name]} · Splitlab")
     st.html(f"<style>{_STYLE}</style>")
@@ -35,8 +36,11 @@ def page(name: str, heading: str) -> Iterator[Analysis]:
             analysis = _surroundings(name, heading)
         if analysis is None:
             st.stop()
-        with widgets.errors_in_place():
-            yield analysis
+        try:
+            with widgets.errors_in_place():
+                yield analysis
+        finally:
+            analysis.let_go()
 
 
 def _surroundings(name: str, heading: str) -> Analysis | None:
