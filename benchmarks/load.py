@@ -30,7 +30,7 @@ from splitlab.ui.navigation import PAGES
 from tests.browser.driver import ROOT, server
 
 VISITORS = 30
-PATIENCE = 480
+PATIENCE = 720
 """Seconds, after which a visitor with uploads has left."""
 
 

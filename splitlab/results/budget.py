@@ -33,9 +33,13 @@ class Budget:
     waiting: float = inf
     """Visitors in the line for a turn."""
 
+    @property
+    def bounds_memory(self) -> bool:
+        return self.stop_above < inf
+
 
 # Community Cloud promises 690 MB. The gap is for what work takes between two checkpoints.
-SHARED = Budget(450e6, 560e6, 620e6, upload_bytes=100e6, seconds=60, waiting=12)
+SHARED = Budget(450e6, 560e6, 620e6, upload_bytes=100e6, seconds=30, waiting=12)
 BUDGET = SHARED if dashboard_limits() is HOSTED else Budget()
 _PROCESS = psutil.Process()
 
@@ -56,11 +60,16 @@ def resident() -> int:
 
 @cache
 def keep_heaps_small() -> None:
-    """glibc gives each thread a heap whose free end, of up to 64 MB, even `malloc_trim` does not hand back."""
-    if BUDGET.stop_above < inf and platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
+    """glibc gives each thread a heap whose free end, of up to 64 MB, even `malloc_trim` does not hand back.
+
+    Arrow's own allocator keeps about as much, and where NumPy has asked for huge pages, one byte in use holds 2 MB.
+    """
+    if BUDGET.bounds_memory and platform.libc_ver()[0] == "glibc":
+        libc, trim_threshold, mmap_threshold, arena_max, no_huge_pages = ctypes.CDLL(None), -1, -3, -8, 41
         for option, value in ((trim_threshold, 8 << 20), (mmap_threshold, 4 << 20), (arena_max, 2)):
-            ctypes.CDLL(None).mallopt(option, value)
+            libc.mallopt(option, value)
+        libc.prctl(no_huge_pages, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+        pa.set_memory_pool(pa.system_memory_pool())
 
 
 def _hand_back() -> None:
@@ -68,10 +77,6 @@ def _hand_back() -> None:
     pa.default_memory_pool().release_unused()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
-
-
-def is_tight() -> bool:
-    return resident() > BUDGET.tidy_above
 
 
 def tidy(wanted: float, drop_result: Callable[[], bool]) -> None:

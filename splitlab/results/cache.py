@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -23,8 +24,9 @@ Result = TypeVar("Result")
 _LIGHT_BYTES = 200_000
 _LIGHT_CELLS = 50_000
 _LIGHT_TABLE_BYTES = 2_000_000
-_LARGE_BYTES = 10_000_000
+_LARGE_BYTES = 5_000_000
 _REFUSAL_SECONDS = 300
+_IDLE_SECONDS = 30
 
 
 def size_of(value: Any) -> int:
@@ -62,9 +64,11 @@ def is_heavy_table(frame: pd.DataFrame) -> bool:
     return frame.size > _LIGHT_CELLS or frame.memory_usage().sum() > _LIGHT_TABLE_BYTES
 
 
-class _Entry(NamedTuple):
+@dataclass
+class _Entry:
     value: Any
     size: int
+    used: float = field(default_factory=time.monotonic)
 
 
 class _Refusal(NamedTuple):
@@ -92,14 +96,24 @@ def forget() -> None:
 
 
 def _drop_result() -> bool:
-    """Drop the heavy result that has gone unused longest, if there is one."""
+    """Drop the heavy result that has gone unused longest, or else a light one that nobody uses any more."""
     with _changed:
-        return bool(_HEAVY and _HEAVY.popitem())
+        if _HEAVY:
+            return bool(_HEAVY.popitem())
+        is_any_idle = _LIGHT and time.monotonic() - min(_last_uses()) > _IDLE_SECONDS
+        return bool(is_any_idle and _LIGHT.popitem())
+
+
+def _last_uses() -> list[float]:
+    # The cache's own look-up would count as a use.
+    return [cachetools.Cache.__getitem__(_LIGHT, key).used for key in _LIGHT]
 
 
 def _find(key: Hashable) -> _Entry | None:
     with _changed:
         entry = _LIGHT.get(key) or _HEAVY.get(key)
+    if entry is not None:
+        entry.used = time.monotonic()
     if entry is None or not isinstance(entry.value, _Refusal):
         return entry
     if time.monotonic() < entry.value.until:
@@ -159,8 +173,8 @@ def remember(key: Hashable, compute: Callable[[], Result], heavy: Callable[[], b
     `heavy` says whether the work needs a turn. It is asked only if there is work to do.
     """
     entry = _find(key)
-    # Where memory is short, a large result is handed out only with the turn, or all who wait would each hold one.
-    if entry and (entry.size < _LARGE_BYTES or turns.has_turn() or not budget.is_tight()):
+    # On a shared host a large result is handed out only with the turn, or all who wait would each hold one.
+    if entry and (entry.size < _LARGE_BYTES or turns.has_turn() or not budget.BUDGET.bounds_memory):
         return entry.value
     del entry
     is_heavy = heavy()

@@ -15,7 +15,7 @@ from engine.evaluation.metrics import Scores
 from engine.evaluation.splits import sample
 from engine.impurity import Partition
 from engine.interruption import checkpoint
-from splitlab.datasets.dataset import Rows, fingerprints
+from splitlab.datasets.dataset import Dataset, Rows, fingerprints
 from splitlab.datasets.timeline import RANDOM_SPLITS, likely_time
 from splitlab.problems import counted, listed, quoted
 from splitlab.results.analysis import Analysis
@@ -28,8 +28,15 @@ _QUARTILES = (0.25, 0.5, 0.75)
 
 class Profile:
     def __init__(self, analysis: Analysis) -> None:
-        self.analysis, self.dataset, self.train = analysis, analysis.dataset, analysis.dataset.train
-        self.n_classes = len(self.dataset.classes)
+        self.analysis, self.n_classes = analysis, len(analysis.dataset.classes)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.analysis.dataset
+
+    @property
+    def train(self) -> Rows:
+        return self.dataset.train
 
     def encoded(self, name: str) -> tuple[Column, Array]:
         def encode() -> tuple[Column, Array]:

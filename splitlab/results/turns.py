@@ -16,7 +16,8 @@ from splitlab.results import budget
 from splitlab.results.pacing import Claim
 
 POLL_SECONDS = 0.05
-_SHARE_SECONDS = 5.0
+_SHARE_SECONDS = 30.0
+"""Long, since a visit that goes to the back of the line in the middle of a page waits with its table in memory."""
 _LIGHT_SECONDS = 5.0
 """A result that has taken longer keeps to the budget, however small its table."""
 WORKING = "Working…"
@@ -51,8 +52,7 @@ class Visit:
         """Heavy work first waits for a turn and for room. Work inside it needs no further turn."""
         self._drop_result = drop_result
         if heavy and not self.heavy_depth:
-            has_had_its_share = self.has_turn and self.claim.seconds - self._turn_began > _SHARE_SECONDS
-            if has_had_its_share and len(_line) > 1 and not budget.is_tight():
+            if self.has_turn and len(_line) > 1 and self.claim.seconds - self._turn_began > _SHARE_SECONDS:
                 self.leave_line()
             self._wait_for_turn()
             budget.make_room(budget.BUDGET.tidy_above, budget.BUDGET.start_below, drop_result)

@@ -1,11 +1,16 @@
 """Turns, the budget, uploads that are let go, and failures that stay in their place."""
 
+import gc
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.uploaded_file_manager import UploadedFileRec
 
 from engine.cuts import SortedColumn
 from engine.interruption import checkpoint
@@ -14,6 +19,7 @@ from splitlab.results import budget, cache, profile, turns
 from splitlab.results.analysis import Analysis
 from splitlab.results.budget import Budget, NoRoom
 from splitlab.state.workspace import with_value
+from splitlab.ui import waiting
 from splitlab.ui.session import Session
 from splitlab.ui.views import explore
 from tests.splitlab.test_pages import started
@@ -72,16 +78,16 @@ def test_heavy_work_takes_turns_and_stops_when_its_visitor_leaves(monkeypatch):
         first.hears("Working")
         given_up = pool.submit(second.ask, "two", lambda: pytest.fail("ran out of turn"))
         second.hears("1 large job ahead")
-        waiting = pool.submit(third.ask, "one", lambda: heavy("inner", lambda: 3))
+        queued = pool.submit(third.ask, "one", lambda: heavy("inner", lambda: 3))
         third.hears("2 large jobs ahead")
         with pytest.raises(NoRoom):
             heavy("four", lambda: 4)
         assert Session().analysis().tree().n_leaves_ > 1
         second.has_left = True
         assert isinstance(given_up.exception(PATIENCE), Left)
-        assert not waiting.done()
+        assert not queued.done()
         first.has_left = True
-        assert (type(running.exception(PATIENCE)), waiting.result(PATIENCE)) == (Left, 3)
+        assert (type(running.exception(PATIENCE)), queued.result(PATIENCE)) == (Left, 3)
     assert heavy("four", lambda: 4) == 4
 
 
@@ -246,3 +252,57 @@ def test_a_very_long_value_is_no_class():
     assert state.analysis().dataset.target == "kind"
     state.set("data.target", "class")
     assert "too long for a class" in state.problem
+
+
+def test_on_a_shared_host_a_visitor_waits_without_a_large_result_in_hand(monkeypatch):
+    monkeypatch.setattr(budget, "BUDGET", Budget(stop_above=1e15, seconds=PATIENCE))
+    for key, size in (("small", 10), ("large", 6_000_000)):
+        heavy(key, lambda size=size: bytes(size))
+    first, second = Visitor(), Visitor()
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(first.ask, "one", endless)
+        first.hears("Working")
+        assert len(heavy("small", pytest.fail)) == 10
+        queued = pool.submit(second.ask, "large", pytest.fail)
+        second.hears("1 large job ahead")
+        first.has_left = True
+    assert len(queued.result()) == 6_000_000
+
+
+def test_light_results_make_room_only_once_nobody_uses_them(monkeypatch):
+    monkeypatch.setattr(budget, "resident", lambda: 10 * len(cache._LIGHT))
+    monkeypatch.setattr(budget, "BUDGET", Budget(15, 40, 60, seconds=PATIENCE))
+    for key in ("idle", "also idle", "in use"):
+        cache.remember(key, lambda: "old")
+        cache._LIGHT[key].used -= 100
+    cache.remember("in use", pytest.fail)
+    heavy("large", lambda: 1)
+    assert list(cache._LIGHT) == ["in use"]
+
+
+def test_long_work_on_a_small_table_keeps_to_the_time_limit_too(monkeypatch):
+    monkeypatch.setattr(budget, "BUDGET", Budget(seconds=0.01))
+    monkeypatch.setattr(turns, "_LIGHT_SECONDS", 0.02)
+    with pytest.raises(Problem, match=r"more than 0\.01 seconds"):
+        cache.remember("small", endless)
+
+
+def test_a_page_that_has_been_drawn_does_not_keep_the_table():
+    state = Session()
+    state.open_file("rows.csv", table(200))
+    app = started(state).switch_page("pages/cuts.py").run()
+    dataset = weakref.ref(state.analysis().dataset)
+    cache.forget()
+    gc.collect()
+    assert (dataset(), list(app.error)) == (None, [])
+
+
+def test_of_the_files_that_no_uploader_took_only_the_newest_is_kept(monkeypatch):
+    files = MemoryUploadedFileManager("")
+    for visitor, name in (("one", "a"), ("other", "b"), ("one", "c"), ("one", "d")):
+        files.add_file(visitor, UploadedFileRec(name, name, "text/csv", b"x"))
+    monkeypatch.setattr(
+        waiting, "get_script_run_ctx", lambda: SimpleNamespace(session_id="one", uploaded_file_mgr=files)
+    )
+    waiting.release_unclaimed_uploads()
+    assert {visitor: list(own) for visitor, own in files.file_storage.items()} == {"one": ["d"], "other": ["b"]}
