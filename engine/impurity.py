@@ -27,6 +27,11 @@ def gini_of(counts: Array) -> Array:
     return (p * (1 - p)).sum(axis=0)
 
 
+def error_of(counts: Array) -> Array:
+    """E = 1 - max p"""
+    return ratio(total_error(counts), counts.sum(axis=0))
+
+
 def n_log_n(n: Array) -> Array:
     """n log2 n, which is 0 at 0."""
     result = np.log2(np.maximum(n, _TINY))
@@ -45,6 +50,11 @@ def total_gini(counts: Array, n_log_n: object = None) -> Array:
     return n - (counts * counts).sum(axis=0) / np.maximum(n, _TINY)
 
 
+def total_error(counts: Array, n_log_n: object = None) -> Array:
+    """n × E = n - max c, the rows that are not of the commonest class."""
+    return counts.sum(axis=0) - counts.max(axis=0)
+
+
 @dataclass(frozen=True)
 class Impurity:
     """A measure in both its forms, and what a drop in it is called. `total` may be given a quicker `n_log_n`."""
@@ -59,6 +69,7 @@ class Impurity:
 
 ENTROPY = Impurity("Entropy", "gain", entropy_of, total_entropy, in_bits=True)
 GINI = Impurity("Gini", "Gini decrease", gini_of, total_gini)
+ERROR = Impurity("Error", "error decrease", error_of, total_error)
 IMPURITIES = {"gini": GINI, "entropy": ENTROPY}
 
 

@@ -52,11 +52,12 @@ def write_model(model: SavedModel) -> str:
 
 
 def _least_version(model: SavedModel, later_settings: list[str]) -> int:
-    """A file that needs nothing new to predict stays format 1, which every release reads."""
+    """A file that holds nothing new stays format 1, which every release reads."""
     edits = model.body.edits if isinstance(model.body, SavedTree) else ()
     grouped = any(e.group is not None or any(step.among is not None for step in e.path) for e in edits)
     later_recipes = any(column.recipe.order or column.recipe.quoted or column.recipe.ended for column in model.columns)
-    return 2 if model.kind not in FIRST_KINDS or later_settings or grouped or later_recipes else 1
+    later_id3 = model.kind == "ID3" and (model.settings["min_gain"] is None or model.settings["criterion"] == "error")
+    return 2 if model.kind not in FIRST_KINDS or later_settings or grouped or later_recipes or later_id3 else 1
 
 
 def _dump(value: Any) -> str:

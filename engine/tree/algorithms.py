@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from engine.encoding import Recipe
 from engine.estimator import check_choice, check_number
-from engine.impurity import ENTROPY, GINI
+from engine.impurity import ENTROPY, ERROR, GINI
 from engine.tree.models import CutsOption, TreeModel
 from engine.tree.paths import Edit
 from engine.tree.pessimistic import Pessimistic
@@ -12,7 +12,7 @@ from engine.tree.pruning import MergeAgreeing, Pruner
 from engine.tree.split_rules import MAX_CELLS, C45Rules, ID3Rules
 from engine.weights import ClassWeight
 
-_ID3_CRITERIA = {"gain": (ENTROPY, False), "gain_ratio": (ENTROPY, True), "gini": (GINI, False)}
+_ID3_CRITERIA = {"gain": (ENTROPY, False), "gain_ratio": (ENTROPY, True), "gini": (GINI, False), "error": (ERROR, False)}
 """(the impurity, whether its drop is divided by the split information)"""
 
 
@@ -87,8 +87,9 @@ class ID3(TreeModel):
     """Quinlan's ID3: one branch for each category or bin, and no pruning.
 
     Args:
-        criterion: "gain", "gain_ratio" or "gini".
-        min_gain: A test must gain more than this: bits, or Gini decrease under "gini".
+        criterion: "gain", "gain_ratio", "gini" or "error", the share of rows that are misclassified.
+        min_gain: A test must gain more than this, in the criterion's impurity. With None, even a test that gains
+            nothing is made, since the next one may: XOR needs that.
         cuts: As for `C45`, but None branches on each distinct number.
         merge: Whether a split whose leaves all give one class becomes a leaf.
 
@@ -103,7 +104,7 @@ class ID3(TreeModel):
     def __init__(
         self,
         criterion: str = "gain",
-        min_gain: float = 0.0,
+        min_gain: float | None = None,
         max_depth: int | None = None,
         cuts: CutsOption = 2,
         merge: bool = True,
@@ -130,7 +131,8 @@ class ID3(TreeModel):
     def check_settings(self) -> None:
         super().check_settings()
         check_choice("criterion", self.criterion, tuple(_ID3_CRITERIA))
-        check_number("min_gain", self.min_gain, 0)
+        if self.min_gain is not None:
+            check_number("min_gain", self.min_gain, 0)
         check_choice("merge", self.merge, (True, False))
 
     def rules(self) -> ID3Rules:

@@ -119,13 +119,15 @@ class SplitRules:
 
 @dataclass(frozen=True, kw_only=True)
 class ID3Rules(SplitRules):
-    """Any test that gains more than `min_gain` may win."""
+    """Any test may win, or any that gains more than `min_gain`."""
 
-    min_gain: float = 0.0
+    min_gain: float | None = None
 
     has_thresholds = False
 
     def qualified(self, candidates: Candidates, shape: TableShape) -> Array:
+        if self.min_gain is None:
+            return candidates.possible
         return candidates.possible & (candidates.gain > self.min_gain + self.tolerance)
 
     def why_unqualified(self, candidates: Candidates, shape: TableShape, column: int) -> str:
@@ -134,6 +136,8 @@ class ID3Rules(SplitRules):
         return f"gain not above the minimum of {self.min_gain:g}"
 
     def why_none_qualified(self) -> str:
+        if self.min_gain is None:
+            return "no column has two values among these rows"
         return f"no column gains more than {self.min_gain:g}"
 
 

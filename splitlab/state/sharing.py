@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 import zipfile
 import zlib
 
@@ -14,15 +13,10 @@ from splitlab.problems import Problem
 from splitlab.reading.cells import Frozen
 from splitlab.reading.formats import ZIP_ERRORS
 from splitlab.state.old_labels import with_keys
-from splitlab.state.workspace import Files, Workspace, digest_of, with_value
+from splitlab.state.workspace import Files, TreeSettings, TreeSetup, Workspace, digest_of, with_value
 
 PARAMETER = "w"
 VERSION = 2
-_SINCE_FORMAT_2 = re.compile(
-    rb'"(max_leaves|cart_criterion|cart_min_leaf|ccp_alpha|class_weight|follows_costs|orders|interest|rules)":'
-    rb'|"(guesses|aside|keep_totals|unnamed_first)":|"cut target"|"method":"(time|last)"|"by":\[|,"weight"\]'
-    rb'|"(among|group)":\[|"threshold":\[|"algorithm":"(CART|Compact)"'
-)
 _MANIFEST = "splitlab-project.json"
 _MOST_SETTINGS_BYTES = 1 << 20
 _MOST_TAB_BYTES = 1 << 20
@@ -46,17 +40,22 @@ def _check_version(version: int, what: str) -> None:
         raise Problem(f"This {what} was made by a newer Splitlab (format {version}). Upgrade Splitlab to open it.")
 
 
-def _least_version(workspace: Workspace) -> int:
-    """Defaults are left out of a file, so one that uses nothing new stays format 1, which every release opens."""
-    is_upload = workspace.data.source.digest is not None  # In format 1, it would be read as the first release did.
-    return 2 if is_upload or _SINCE_FORMAT_2.search(msgspec.json.encode(workspace)) else 1
-
-
 def _migrated(workspace: Workspace, version: int) -> Workspace:
-    if version == 1 and workspace.data.source.digest is not None:
-        options = replace(workspace.data.source.options, keep_totals=True, unnamed_first=False)
-        workspace = with_value(with_value(workspace, "data.source.options", options), "data.is_from_format_1", True)
-    return with_keys(workspace)
+    return with_keys(_from_format_1(workspace) if version == 1 else workspace)
+
+
+def _from_format_1(workspace: Workspace) -> Workspace:
+    """Spell out what format 1 took for granted: ID3 needed a gain above 0, and an upload had the first reading."""
+
+    def tree(settings: TreeSettings) -> TreeSettings:
+        return replace(settings, min_gain=settings.min_gain or 0.0)
+
+    pins = tuple(replace(pin, tree=tree(pin.tree)) if isinstance(pin, TreeSetup) else pin for pin in workspace.pins)
+    workspace = replace(workspace, tree=tree(workspace.tree), pins=pins)
+    if workspace.data.source.digest is None:
+        return workspace
+    options = replace(workspace.data.source.options, keep_totals=True, unnamed_first=False)
+    return with_value(with_value(workspace, "data.source.options", options), "data.is_from_format_1", True)
 
 
 def _by_digest(contents: list[bytes]) -> dict[str, bytes]:
@@ -67,7 +66,7 @@ def to_token(workspace: Workspace, files: Files | None = None) -> str:
     """The value of a link's one parameter. Uploads go in only if `files` is given."""
     contents = tuple(files[str(source.digest)].decode("latin-1") for source in workspace.uploads) if files else ()
     packed = zlib.compress(msgspec.json.encode(_Saved(workspace, contents)), 9)
-    return f"{_least_version(workspace)}.{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
+    return f"{VERSION}.{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
 
 
 def token_with_files(workspace: Workspace, files: Files, limits: Limits) -> str | None:
@@ -114,7 +113,7 @@ def to_project(workspace: Workspace, files: Files) -> bytes:
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(
             _MANIFEST,
-            msgspec.json.format(msgspec.json.encode({"version": _least_version(workspace), "workspace": workspace})),
+            msgspec.json.format(msgspec.json.encode({"version": VERSION, "workspace": workspace})),
         )
         for digest in {str(source.digest) for source in workspace.uploads}:
             archive.writestr(f"files/{digest}", files[digest])

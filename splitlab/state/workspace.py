@@ -147,8 +147,8 @@ class TreeSettings(Frozen, frozen=True):
     prune: bool = True
     subtree_raising: bool = True
     id3_on_cuts: bool = True
-    criterion: Literal["gain", "gain_ratio", "gini"] = "gain"
-    min_gain: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    criterion: Literal["gain", "gain_ratio", "gini", "error"] = "gain"
+    min_gain: Annotated[float, Meta(ge=0, le=10)] | None = None
     merge: bool = True
     max_leaves: Annotated[int, Meta(ge=1, le=MOST_LEAVES)] | None = 8
     cart_criterion: Literal["gini", "entropy"] = "gini"

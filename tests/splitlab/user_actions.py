@@ -35,7 +35,7 @@ SETTINGS = {
     "tree.subtree_raising": [False, True],
     "tree.id3_on_cuts": [False, True],
     "tree.criterion": ["gain", "gain_ratio", "gini"],
-    "tree.min_gain": [0.0, 0.1],
+    "tree.min_gain": [None, 0.0, 0.1],
     "tree.merge": [False, True],
     "tree.max_leaves": [None, 1, 5, 32],
     "tree.cart_criterion": ["gini", "entropy"],

@@ -14,24 +14,26 @@ from splitlab.results.model_kinds.neighbours import NeighboursKind
 from splitlab.results.model_kinds.rules import RulesKind
 from splitlab.results.model_kinds.trees import CLASS_WEIGHT, MAX_DEPTH, MAX_LEAVES, TreeKind
 from splitlab.state.workspace import (
+    CutSettings,
     KnnSettings,
     KnnSetup,
     RuleSettings,
     RulesSetup,
     Setup,
     TreeSettings,
+    TreeSetup,
     Workspace,
     with_entry,
     with_value,
 )
 
 SCALE_NAMES = {"minmax": "Min-max", "standard": "Standard", "none": "None"}
-_CRITERION_NAMES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini"}
+_CRITERION_NAMES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini", "error": "Error"}
 
 
 def _id3_summary(tree: TreeSettings) -> list[str]:
     parts = [_CRITERION_NAMES[tree.criterion].lower()]
-    if tree.min_gain:
+    if tree.min_gain is not None:
         parts.append(f"above {tree.min_gain:g}")
     return parts if tree.merge else [*parts, "unmerged"]
 
@@ -206,9 +208,16 @@ def with_model_in_use(workspace: Workspace, setup: Setup) -> Workspace:
     return with_value(kind.with_setup(workspace, setup), "view.choices", choices)
 
 
+def _one_rule(tree: TreeSettings) -> TreeSetup:
+    """The single column whose values, or bins, make the fewest mistakes."""
+    stump = TreeSettings("ID3", max_depth=1, criterion="error", follows_costs=tree.follows_costs)
+    return TreeSetup(stump, CutSettings())
+
+
 def contenders(workspace: Workspace, dataset: Dataset, measure: Measure) -> list[Contender]:
     return [
         *(contender for kind in KINDS for contender in kind.contenders(workspace, dataset)),
+        Contender("one rule", "One rule", _one_rule(workspace.tree)),
         Contender("baseline", "Cheapest class" if measure.costs else "Majority class", None),
         *(Contender(f"pin {number}", f"Pin {number}", pin) for number, pin in enumerate(workspace.pins, 1)),
     ]
