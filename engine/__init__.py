@@ -15,6 +15,7 @@ from engine.tree.algorithms import C45, ID3
 from engine.tree.cart import CART
 from engine.tree.compact import CompactTree
 from engine.tree.paths import Condition, Edit
+from engine.tree.validation_pruning import ValidationPruning
 
 __all__ = [
     "C45",
@@ -30,6 +31,7 @@ __all__ = [
     "NotFittedError",
     "Recipe",
     "RuleSet",
+    "ValidationPruning",
     "best_cuts",
     "cross_validate",
     "entropy",

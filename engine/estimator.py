@@ -39,6 +39,8 @@ class Classifier:
 
     file_kind: ClassVar[str]
     """Its name in a model file."""
+    takes_weights: ClassVar[bool] = True
+    """Whether `fit` has a `sample_weight`."""
 
     threshold: float | None
     recipes: Mapping[str, Recipe] | None

@@ -1,8 +1,9 @@
 import streamlit as st
 
+from splitlab.results.parts import neighbour_parts
 from splitlab.results.searches import scored_search
 from splitlab.ui import widgets
-from splitlab.ui.views import neighbours, scores
+from splitlab.ui.views import neighbours, scores, validation
 from splitlab.ui.views.frame import page
 from splitlab.ui.widgets import Tab
 
@@ -19,7 +20,7 @@ with page("neighbours", "Let the nearest rows vote") as analysis:
 
     def confusion() -> None:
         search = scored_search(analysis)
-        scores.repeats_advice(analysis, search.scores(), search.rows())
+        scores.repeats_advice(analysis, search.rows())
         scores.confusion(
             analysis,
             search.scores(),
@@ -31,6 +32,7 @@ with page("neighbours", "Let the nearest rows vote") as analysis:
 
     views = [
         Tab("confusion", "Confusion matrix", confusion),
+        Tab("parts", "Three scores", lambda: validation.side_by_side(analysis, neighbour_parts(analysis))),
         Tab("explain", "Explain a row", lambda: neighbours.one_row(analysis)),
     ]
     if analysis.dataset.image_side:

@@ -4,10 +4,11 @@ from engine.tree.models import TreeModel
 from splitlab.output import markup
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import TREE_KINDS, kind_of_model, tree_of
+from splitlab.results.parts import tree_parts
 from splitlab.state.workspace import MODEL_FILE
 from splitlab.ui import widgets
 from splitlab.ui.session import session
-from splitlab.ui.views import node, regions, scores, tree, tree_controls, tree_scores
+from splitlab.ui.views import node, regions, scores, tree, tree_controls, tree_scores, validation
 from splitlab.ui.views.frame import page
 from splitlab.ui.views.predict import model_opener
 from splitlab.ui.widgets import Tab
@@ -75,18 +76,22 @@ def show_own(analysis: Analysis) -> None:
 
     def confusion() -> None:
         found, rows = analysis.tree_scores()
-        scores.repeats_advice(analysis, found, rows)
+        scores.repeats_advice(analysis, rows)
         scores.confusion(
             analysis, found, rows, "tree cell", analysis.tree, trained_on_rows=not len(analysis.dataset.test)
         )
 
     views = [Tab("confusion", "Confusion matrix", confusion), Tab("growth", "Growth", lambda: tree.growth(analysis))]
+    views.insert(
+        1, Tab("parts", "Three scores", lambda: validation.side_by_side(analysis, tree_parts(analysis, analysis.setup)))
+    )
     if kind.has_pruning_curve:
         views.append(Tab("pruning", "Pruning", lambda: tree_scores.pruning(analysis)))
+    views.append(Tab("validation", "Validation pruning", lambda: validation.pruning(analysis)))
     if len(analysis.dataset.numeric) > 1:
         views.append(Tab("regions", "Decision regions", lambda: regions.tree_regions(analysis)))
     widgets.tabs("tree tab", [*views, importance_tab(model), export_tab(analysis, model)])
-    if len(analysis.dataset.test):
+    if len(analysis.dataset.test) or analysis.has_validation_rows:
         st.caption(f"{scores.validation_title(analysis)}: {analysis.quick_method()}")
     tree_scores.figures(analysis, figures, validated=True)
     if slider:

@@ -87,7 +87,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("file", help="CSV, TSV, blank-separated text, Excel, Parquet, ARFF or a zip of text bitmaps")
     train.add_argument("-o", "--output", required=True, metavar="MODEL.json", help="where to save the model")
     train.add_argument("--target", metavar="COLUMN", help="the column to predict (default: guessed, and reported)")
-    train.add_argument("--weight", metavar="COLUMN", help="a column of counts or row weights, for a tree")
+    train.add_argument("--weight", metavar="COLUMN", help="a column of counts or row weights, for a tree or rules")
     cutting = train.add_mutually_exclusive_group()
     cutting.add_argument(
         "--classes",
@@ -223,7 +223,7 @@ def _train(options: argparse.Namespace) -> None:
     if len(dataset.test):
         _say(
             f"Accuracy on the {len(dataset.test):,} rows of the test folder:"
-            f" {model.score(dataset.test.X, dataset.test.y):.1%}."
+            f" {model.score(dataset.test.X, dataset.test.y, dataset.test.weights):.1%}."
         )
 
 

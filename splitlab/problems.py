@@ -23,4 +23,4 @@ def quoted(text: object) -> str:
 
 
 def counted(n: float, one: str, many: str = "") -> str:
-    return f"{n:,} {one if n == 1 else many or one + 's'}"
+    return f"{round(n, 2):,} {one if n == 1 else many or one + 's'}"

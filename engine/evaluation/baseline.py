@@ -18,10 +18,11 @@ class Majority(Classifier):
         self.threshold = threshold
         self.recipes = recipes
 
-    def fit(self, X: Any, y: Any) -> Self:
-        training = Training(X, y, self.recipes)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        training = Training(X, y, self.recipes, sample_weight)
         training.describe_to(self)
-        self.shares_ = np.bincount(training.labels) / len(training.labels)
+        counts = np.bincount(training.labels, training.weights)
+        self.shares_ = counts / counts.sum()
         return self
 
     def judge(self, X: Any) -> tuple[Array, Array]:

@@ -24,9 +24,9 @@ class Merit:
     gini: float
 
 
-def merit(branches: Array, n_branches: int, labels: Array, n_classes: int) -> Merit:
-    partition = Partition.of(branches, labels, (n_classes, n_branches))
-    left = partition.after(gini_of) if partition.known_share else float(gini_of(np.bincount(labels)))
+def merit(branches: Array, n_branches: int, labels: Array, n_classes: int, weights: Array | None = None) -> Merit:
+    partition = Partition.of(branches, labels, (n_classes, n_branches), weights)
+    left = partition.after(gini_of) if partition.known_share else float(gini_of(np.bincount(labels, weights)))
     return Merit(partition.gain, partition.gain_ratio, left)
 
 

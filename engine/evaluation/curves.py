@@ -118,28 +118,21 @@ class PruningPoint:
 
 def pruning_curve(
     model: TreeModel,
-    X: Any,
-    y: Any,
+    training: tuple[Any, Any, Array | None],
+    plan: Folds,
     confidences: Sequence[float | None],
-    folds: int = 5,
-    *,
     measure: Measure = ACCURACY,
-    groups: Array | None = None,
-    times: Array | None = None,
-    tried: int | None = None,
-    sample_weight: Any = None,
     progress: Progress | None = None,
 ) -> list[PruningPoint]:
-    """C4.5's size and score as pruning tightens."""
+    """C4.5's size and score as pruning tightens. `training` is (X, y, the rows' weights)."""
     variants = [{"prune": confidence is not None, "confidence": confidence or 0.25} for confidence in confidences]
-    curve = _curve_of_variants(
-        model, Folds.of(X, y, folds, 0, groups, tried, times, sample_weight), variants, measure, progress
-    )
-    growth = model.grow(X, y, sample_weight)
+    curve = _curve_of_variants(model, plan, variants, measure, progress)
+    X, y, weights = training
+    growth = model.grow(X, y, weights)
 
     def point(confidence: float | None, options: Mapping[str, Any], validated: float) -> PruningPoint:
         tree = model.clone(**options).finish(growth)
-        return PruningPoint(confidence, tree.n_leaves_, measure.of(evaluate(tree, X, y)), validated)
+        return PruningPoint(confidence, tree.n_leaves_, measure.of(evaluate(tree, X, y, weights=weights)), validated)
 
     return list(map(point, confidences, variants, curve.values.tolist()))
 

@@ -37,15 +37,17 @@ class Measure:
         """What each row lost: nothing, if it was predicted rightly."""
         return self.prices(scores.classes)[scores.actual] * (scores.actual != scores.predicted)
 
-    def from_loss(self, total: Array, n_rows: int) -> Array:
+    def from_loss(self, total: Array, n_rows: float) -> Array:
         """The measure of `n_rows` rows that together lost `total`."""
-        return (total if self.costs else n_rows - total) / max(n_rows, 1)
+        return (total if self.costs else n_rows - total) / (n_rows or 1)
 
     def of(self, scores: Scores) -> float:
-        return float(self.from_loss(self.losses(scores).sum(), len(scores.actual)))
+        return float(self.from_loss(self.losses(scores) @ scores.row_weights, scores.n_rows))
 
     def standard_error(self, scores: Scores) -> float:
-        return float(self.losses(scores).std() / math.sqrt(len(scores.actual)))
+        losses = self.losses(scores)
+        variance = np.average((losses - np.average(losses, weights=scores.weights)) ** 2, weights=scores.weights)
+        return math.sqrt(variance / scores.n_rows)
 
     def _standing(self, values: Sequence[float] | Array) -> Array:
         """Lower is better. It is rounded, so that the order of a sum cannot break a tie."""

@@ -18,7 +18,7 @@ def for_second_class(level: float, label: int) -> float:
 
 def at_level(scores: Scores, label: int, level: float) -> Scores:
     predicted = decide(scores.probabilities, for_second_class(level, label))
-    return Scores(scores.classes, scores.actual, predicted, scores.probabilities)
+    return Scores(scores.classes, scores.actual, predicted, scores.probabilities, weights=scores.weights)
 
 
 def has_ties(scores: Scores, label: int, level: float) -> bool:
@@ -39,11 +39,10 @@ class Sweep:
         chances, is_class = scores.probabilities[:, label].round(TIE_DIGITS), scores.actual == label
         is_clear = ~np.isin(LEVELS, chances)
         levels = LEVELS[is_clear] if is_clear.any() else LEVELS
-        found, false_alarms = (
-            len(part) - np.sort(part).searchsorted(levels, side="right" if label == 1 else "left")
-            for part in (chances[is_class], chances[~is_class])
-        )
-        return cls(levels, found, is_class.sum() - found, false_alarms)
+        order = np.argsort(chances)
+        below = chances[order].searchsorted(levels, side="right" if label == 1 else "left")
+        own, others = (np.r_[0, (scores.row_weights * part)[order].cumsum()] for part in (is_class, ~is_class))
+        return cls(levels, own[-1] - own[below], own[below], others[-1] - others[below])
 
     @property
     def recall(self) -> Array:

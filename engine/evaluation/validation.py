@@ -33,7 +33,8 @@ class CrossValidation(Scores):
 
     @property
     def fold_accuracies(self) -> Array:
-        return np.bincount(self.fold, self.actual == self.predicted) / np.bincount(self.fold)
+        right = np.bincount(self.fold, self.row_weights * (self.actual == self.predicted))
+        return right / np.bincount(self.fold, self.weights)
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,10 @@ class Folds:
             np.concatenate([getattr(part, name) for part in parts])[in_order]
             for name in ("actual", "predicted", "probabilities")
         )
-        return CrossValidation(self.classes, actual, predicted, probabilities, rows, self.fold[rows], seconds, size)
+        weights = None if self.weights is None else self.weights[rows]
+        return CrossValidation(
+            self.classes, actual, predicted, probabilities, rows, self.fold[rows], seconds, size, weights=weights
+        )
 
 
 def fresh(model: Model, y: Array) -> Model:
@@ -116,14 +120,17 @@ def cross_validate(
 
     Rows with equal `groups` share a fold. `tried` stops after that many folds, for a quick estimate. With each row's
     `times`, the folds are periods, the latest first, and each is predicted from the rows before it.
-    `sample_weight` goes to the model's `fit`; the scores count each row once.
+    `sample_weight` weighs the scores, and the fit of any model but `KNN`. A row stays whole, in one fold.
     """
-    plan, parts, started = Folds.of(X, y, folds, seed, groups, tried, times, sample_weight), [], time.perf_counter()
-    size = 0.0
+    return validate_on(model, Folds.of(X, y, folds, seed, groups, tried, times, sample_weight), progress)
+
+
+def validate_on(model: Classifier, plan: Folds, progress: Progress | None = None) -> CrossValidation:
+    parts, size, started = [], 0.0, time.perf_counter()
     # Against all the classes, since a fold passes over those that it lacks.
     class_weights(model.get_params().get("class_weight"), plan.classes, np.ones(len(plan.classes)))
     for train, test in plan:
-        fitted = fresh(model, train[1]).fit(*train)
+        fitted = fresh(model, train[1]).fit(*train[: 3 if model.takes_weights else 2])
         parts.append(evaluate(fitted, *test, plan.classes))
         size += getattr(fitted, "n_leaves_", getattr(fitted, "n_rules_", len(train[1]))) / plan.n_tried
         if progress:
@@ -147,8 +154,8 @@ def corrected_t_test(first: CrossValidation, second: CrossValidation, measure: M
     """
     if not np.array_equal(first.fold, second.fold) or first.fold.max() < 1:
         raise ValueError("The two models must be cross-validated on the same folds, and on at least two.")
-    sizes = np.bincount(first.fold)
-    extra_loss = np.bincount(first.fold, measure.losses(first) - measure.losses(second))
+    sizes = np.bincount(first.fold, first.weights)
+    extra_loss = np.bincount(first.fold, first.row_weights * (measure.losses(first) - measure.losses(second)))
     deviations = (extra_loss - sizes * extra_loss.sum() / sizes.sum()) / sizes.mean()
     k, mean = len(sizes), measure.of(first) - measure.of(second)
     error = math.sqrt((1 / k + 1 / (k - 1)) * deviations.var(ddof=1))

@@ -30,6 +30,7 @@ class KNN(Classifier):
     """
 
     file_kind = "KNN"
+    takes_weights = False
 
     points_: Array
     labels_: Array

@@ -97,7 +97,7 @@ class RuleListing:
         A rule fails if its held-out rows, at least five, would have given another class. It is weaker if it is right
         less often there than chance explains, by Newcombe's 95% interval for a difference of rates.
         """
-        # Row weights or blanks can give a rule a class that its plain count of training rows would not.
+        # Blanks can give a rule a class that its plain count of training rows would not.
         beaten = self._is_beaten(held_out) & ~self._is_beaten(training)
         margin = np.hypot(training.rates - training.intervals[0], held_out.intervals[1] - held_out.rates)
         weaker = (held_out.rows > 0) & (training.rates - held_out.rates > margin)

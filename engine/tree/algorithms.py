@@ -10,9 +10,15 @@ from engine.tree.paths import Edit
 from engine.tree.pessimistic import Pessimistic
 from engine.tree.pruning import MergeAgreeing, Pruner
 from engine.tree.split_rules import MAX_CELLS, C45Rules, ID3Rules
+from engine.tree.validation_pruning import ValidationPruning
 from engine.weights import ClassWeight
 
-_ID3_CRITERIA = {"gain": (ENTROPY, False), "gain_ratio": (ENTROPY, True), "gini": (GINI, False), "error": (ERROR, False)}
+_ID3_CRITERIA = {
+    "gain": (ENTROPY, False),
+    "gain_ratio": (ENTROPY, True),
+    "gini": (GINI, False),
+    "error": (ERROR, False),
+}
 """(the impurity, whether its drop is divided by the split information)"""
 
 
@@ -30,6 +36,7 @@ class C45(TreeModel):
         class_weight: None, "balanced", or what a row of each class counts for in growing, pruning and deciding.
         cut_criterion: "gini" or "entropy", for cuts given as a number.
         edits: Splits and leaves set by hand.
+        validation_pruning: Other rows, which then judge each split that is left. They are not saved with the model.
         threshold: For two classes, predict the second when its probability exceeds this.
         recipes: How columns were renamed or merged, so that raw rows still predict.
         max_cells: A tree of more nodes × (classes + 4) is refused. It is not saved with the model.
@@ -52,6 +59,7 @@ class C45(TreeModel):
         class_weight: ClassWeight = None,
         cut_criterion: str = "gini",
         edits: Sequence[Edit] = (),
+        validation_pruning: ValidationPruning | None = None,
         threshold: float | None = None,
         recipes: Mapping[str, Recipe] | None = None,
         max_cells: int = MAX_CELLS,
@@ -65,6 +73,7 @@ class C45(TreeModel):
         self.class_weight = class_weight
         self.cut_criterion = cut_criterion
         self.edits = edits
+        self.validation_pruning = validation_pruning
         self.threshold = threshold
         self.recipes = recipes
         self.max_cells = max_cells
@@ -112,6 +121,7 @@ class ID3(TreeModel):
         class_weight: ClassWeight = None,
         cut_criterion: str = "gini",
         edits: Sequence[Edit] = (),
+        validation_pruning: ValidationPruning | None = None,
         threshold: float | None = None,
         recipes: Mapping[str, Recipe] | None = None,
         max_cells: int = MAX_CELLS,
@@ -124,6 +134,7 @@ class ID3(TreeModel):
         self.class_weight = class_weight
         self.cut_criterion = cut_criterion
         self.edits = edits
+        self.validation_pruning = validation_pruning
         self.threshold = threshold
         self.recipes = recipes
         self.max_cells = max_cells

@@ -12,6 +12,7 @@ from engine.tree.models import TreeModel
 from engine.tree.paths import Edit
 from engine.tree.pruning import Pruning
 from engine.tree.split_rules import MAX_CELLS
+from engine.tree.validation_pruning import ValidationPruning
 from engine.weights import ClassWeight
 
 
@@ -43,6 +44,7 @@ class CART(TreeModel):
         class_weight: ClassWeight = None,
         *,
         edits: Sequence[Edit] = (),
+        validation_pruning: ValidationPruning | None = None,
         threshold: float | None = None,
         recipes: Mapping[str, Recipe] | None = None,
         max_cells: int = MAX_CELLS,
@@ -54,6 +56,7 @@ class CART(TreeModel):
         self.ccp_alpha = ccp_alpha
         self.class_weight = class_weight
         self.edits = edits
+        self.validation_pruning = validation_pruning
         self.threshold = threshold
         self.recipes = recipes
         self.max_cells = max_cells

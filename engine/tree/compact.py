@@ -17,6 +17,7 @@ from engine.tree.pruning import Pruner
 from engine.tree.routing import Flow
 from engine.tree.split_rules import MAX_CELLS
 from engine.tree.structure import Tree
+from engine.tree.validation_pruning import ValidationPruning
 from engine.weights import ClassWeight
 
 MOST_LEAVES = 256
@@ -57,6 +58,7 @@ class CompactTree(TreeModel):
         class_weight: ClassWeight = None,
         *,
         edits: Sequence[Edit] = (),
+        validation_pruning: ValidationPruning | None = None,
         threshold: float | None = None,
         recipes: Mapping[str, Recipe] | None = None,
         max_cells: int = MAX_CELLS,
@@ -64,6 +66,7 @@ class CompactTree(TreeModel):
         self.max_leaves = max_leaves
         self.class_weight = class_weight
         self.edits = edits
+        self.validation_pruning = validation_pruning
         self.threshold = threshold
         self.recipes = recipes
         self.max_cells = max_cells

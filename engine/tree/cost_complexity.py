@@ -97,8 +97,9 @@ class CostComplexity(Pruner):
         if not np.isfinite(alpha := pruning.estimates[node, 0]):
             return []
         worth = f"each extra leaf lowers the impurity per row by {alpha:.3g}, and costs {self.alpha:.3g}"
-        pruned = pruning.fate[node] == Fate.PRUNED
-        return [f"Pruning removed {removed}: {worth}." if pruned else f"Pruning kept this split: {worth}."]
+        if pruning.fate[node] == Fate.PRUNED:
+            return [f"Pruning removed {removed}, because it is not worth its leaves: {worth}."]
+        return [f"Pruning kept this split, because it is worth its leaves: {worth}."]
 
 
 def over_budget(max_leaves: int | None) -> str:

@@ -29,6 +29,7 @@ from engine.tree.pruning import Pruner, Pruning
 from engine.tree.routing import Flow, heaviest_leaves
 from engine.tree.split_rules import SplitRules
 from engine.tree.structure import Tree
+from engine.tree.validation_pruning import ValidationPruning, explain_checks
 from engine.weights import ClassWeight, by_name, check_class_weight, class_weights, combined_weights
 
 _NOTEBOOK_LEAVES = 16
@@ -56,6 +57,7 @@ class TreeModel(Classifier):
     cut_criterion: str = "gini"
     class_weight: ClassWeight
     edits: Sequence[Edit]
+    validation_pruning: ValidationPruning | None
     max_cells: int
     tree_: Tree
     class_weights_: Array | None
@@ -73,6 +75,8 @@ class TreeModel(Classifier):
         super().check_settings()
         check_class_weight(self.class_weight)
         check_choice("cut_criterion", self.cut_criterion, ("gini", "entropy"))
+        if not isinstance(self.validation_pruning, ValidationPruning | None):
+            raise ValueError("validation_pruning must be None or ValidationPruning(X, y).")
         if self.max_depth is not None:
             check_number("max_depth", self.max_depth, 0, whole=True)
         if self.cuts is not None and not isinstance(self.cuts, Mapping):
@@ -126,6 +130,8 @@ class TreeModel(Classifier):
     def finish(self, growth: Growth) -> Self:
         """Prune and edit a tree that was grown with this model's other options."""
         pruning, pruner = Pruning.start(self.grown_tree(growth)), self.pruner()
+        if self.validation_pruning is not None:
+            pruner = self.validation_pruning.after(pruner, growth.training, growth.examples.class_weights)
         pruner.cut_back(pruning, (growth.examples, growth.rows))
         history, inactive = steer(
             History.of(Stage(pruning)), self.edits, growth.examples, self.rules(), pruner, self.regrow
@@ -135,6 +141,10 @@ class TreeModel(Classifier):
         growth.training.describe_to(self)
         self.adopt_tree(tree, history, inactive)
         return self
+
+    def why_pruned(self, pruning: Pruning, node: int, removed: str) -> list[str]:
+        """What became of a node that grew a split, in sentences. `removed` names that split."""
+        return explain_checks(pruning, node, removed) or self.pruner().explain(pruning, node, removed)
 
     def wanted_cuts(self, columns: Sequence[Column]) -> list[ColumnCuts]:
         """What `cuts` asks for each column: None, a count or points."""

@@ -40,20 +40,23 @@ class Pessimistic(Pruner):
         as_leaf, as_subtree, as_branch = pruning.estimates[node]
         if pruning.fate[node] == Fate.COLLAPSED:
             return [
-                f"Collapsing removed {removed}: it made {show_weight(as_subtree)} training errors, no fewer than"
-                f" this leaf's {show_weight(as_leaf)}."
+                f"Collapsing removed {removed}: it got no more training rows right than this leaf does. It made"
+                f" {show_weight(as_subtree)} errors, against {show_weight(as_leaf)}."
             ]
         if np.isnan(as_leaf):
             return []
-        estimates = f"{as_leaf:.2f} errors are expected as a leaf, and {as_subtree:.2f} with the split"
-        estimates += (
-            f" ({as_branch:.2f} with its heaviest branch alone)"
-            if np.isfinite(as_branch) and as_branch != as_leaf
-            else ""
+        has_branch = np.isfinite(as_branch) and as_branch != as_leaf
+        branch = f", or {as_branch:,.2f} with only its fullest branch" if has_branch else ""
+        figures = (
+            f"On {show_weight(pruning.tree.counts[node].sum())} new rows, a cautious estimate is {as_subtree:,.2f}"
+            f" wrong with the split and {as_leaf:,.2f} without it{branch}."
         )
         if pruning.fate[node] == Fate.PRUNED:
-            return [f"Pruning removed {removed}: {estimates}. A leaf wins unless it is over {PRUNING_SLACK} worse."]
-        return [f"Pruning kept this split: {estimates}."]
+            return [
+                f"Pruning removed {removed}, because it is unlikely to help on new rows.",
+                f"{figures} A split must save over {PRUNING_SLACK}.",
+            ]
+        return ["Pruning kept this split, because it is likely to help on new rows.", figures]
 
 
 def training_errors(counts: Array) -> Array:

@@ -1,6 +1,6 @@
 """Cut a grown tree back, and record why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -20,6 +20,26 @@ class Fate(IntEnum):
     PRUNED = 2
     MERGED = 3
     OVER_BUDGET = 4
+    BY_VALIDATION = 5
+
+
+@dataclass(frozen=True)
+class Checks:
+    """How validation rows judged the `nodes` of `tree`, in order. `former` has each node's index in the grown tree.
+
+    For each judged node: the rows that `arrived`, and their errors `as_leaf` and `with_split`.
+    """
+
+    tree: Tree
+    former: Array
+    nodes: Array
+    arrived: Array
+    as_leaf: Array
+    with_split: Array
+    is_kept: Array
+    is_before_growth: bool
+    n_rows: float
+    errors_at_start: float
 
 
 @dataclass(frozen=True)
@@ -29,35 +49,34 @@ class Pruning:
     `origin` is the grown node whose test a node carries; it is another node's after raising.
     `estimates` (nodes, 3) has the errors expected of each node as a leaf, as it stood, and as its heaviest
     branch, when it was last judged; `raising` has the same for the moment at which a branch replaced it.
-    With `keep_root`, the root's test was set by hand and stays. The tree is then part of a larger one, which has
-    `leaves_elsewhere` and a `total_weight`.
+    `within` is (a tree, the node that this one is to replace), if the root's test was set by hand and so stays.
     """
 
     grown: Tree
     tree: Tree
-    keep_root: bool
-    leaves_elsewhere: int
-    total_weight: float
+    within: tuple[Tree, int] | None
     origin: Array
     fate: Array
     estimates: Array
     raising: Array
+    checks: list[Checks] = field(default_factory=list)
 
     @classmethod
     def start(cls, grown: Tree, within: tuple[Tree, int] | None = None) -> "Pruning":
-        """`within` is (a tree, the node that this one is to replace)."""
-        n, (whole, node) = len(grown), within or (grown, 0)
-        elsewhere = whole.leaves_beside(node)
-        return cls(
-            grown,
-            grown.copy(),
-            within is not None,
-            elsewhere,
-            float(whole.counts[0].sum()),
-            np.arange(n),
-            np.zeros(n, np.int8),
-            *np.full((2, n, 3), np.nan),
-        )
+        n, (estimates, raising) = len(grown), np.full((2, len(grown), 3), np.nan)
+        return cls(grown, grown.copy(), within, np.arange(n), np.zeros(n, np.int8), estimates, raising)
+
+    @property
+    def keep_root(self) -> bool:
+        return self.within is not None
+
+    @property
+    def leaves_elsewhere(self) -> int:
+        return 0 if self.within is None else self.within[0].leaves_beside(self.within[1])
+
+    @property
+    def total_weight(self) -> float:
+        return float((self.grown if self.within is None else self.within[0]).counts[0].sum())
 
     def cut(self, nodes: Array, fate: Fate) -> None:
         nodes = nodes[nodes > 0] if self.keep_root else nodes

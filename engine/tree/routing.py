@@ -252,6 +252,19 @@ def leaf_probabilities(tree: Tree, values: Array) -> Array:
     return result
 
 
+def counts_at_nodes(tree: Tree, values: Array, flow: Flow, labels: Array, n_classes: int) -> Array:
+    """The class counts (nodes, classes) of new rows, which start at the root with the weights of `flow`."""
+    values, counts, weights = values[:, flow.rows], np.zeros((len(tree), n_classes)), flow.explicit_weights()
+    router = Router.for_values(tree, values)
+    for rows in slices(len(flow), _CHUNK_ROWS):
+        for _, arrived in _at_leaves(router, rows):
+            parts = arrived.explicit_weights() * weights[arrived.rows]
+            np.add.at(counts, (arrived.nodes, labels[flow.rows[arrived.rows]]), parts)
+    for level in tree.levels[:0:-1]:
+        np.add.at(counts, tree.parent[level], counts[level])
+    return counts
+
+
 def heaviest_leaves(tree: Tree, values: Array) -> Array:
     """The leaf that has most of each row; the first of equals."""
     leaves, router = np.empty(values.shape[1], np.intp), Router.for_values(tree, values)

@@ -1,6 +1,5 @@
 """A prepared table with its target, its columns' roles and its split: what models learn from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,25 +7,22 @@ import pandas as pd
 from msgspec import structs
 
 from engine.arrays import Array
-from engine.cells import find_columns
-from engine.encoding import Column, Recipe, fit_and_encode
-from engine.evaluation.splits import hold_out
-from engine.inputs import as_inputs, encode_labels, kind_of
+from engine.encoding import Recipe
+from engine.inputs import encode_labels, kind_of
 from engine.weights import row_weights
 from splitlab.datasets.first_release import guess_target
 from splitlab.datasets.guessing import longest_text, reason_to_ignore, settled
 from splitlab.datasets.orders import categories_in_order
 from splitlab.datasets.preparation import Prepared, identifier_reason
+from splitlab.datasets.separate_file import has_column, read_test_file
+from splitlab.datasets.splitting import mark_test_rows, mark_validation_rows
 from splitlab.datasets.target_cuts import as_classes, cut_points
 from splitlab.datasets.timeline import timeline
 from splitlab.limits import Limits
 from splitlab.problems import Problem, counted, listed, quoted
-from splitlab.reading import ReadOptions, Table
+from splitlab.reading import Table
 from splitlab.reading.bitmaps import image_side
 from splitlab.reading.cells import on_lines
-from splitlab.reading.encodings import is_code_page
-from splitlab.reading.for_model import read_for_model
-from splitlab.reading.table import named_cells
 from splitlab.state.workspace import DataSettings, Guesses, Role, Split
 
 _NOT_INPUTS = ("ignored", "weight")
@@ -50,7 +46,6 @@ class Rows:
     y: pd.Series
     labels: Array
     weights: Array | None = None
-    """Only training rows have them."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -58,6 +53,11 @@ class Rows:
     def take(self, rows: Array) -> "Rows":
         weights = None if self.weights is None else self.weights[rows]
         return Rows(self.X.iloc[rows], self.y.iloc[rows], self.labels[rows], weights)
+
+    def class_counts(self, n_classes: int) -> Array:
+        """By the rows' weights."""
+        counts = np.bincount(self.labels, self.weights, n_classes)
+        return counts if self.weights is None else counts.astype(self.weights.dtype)
 
     def table(self) -> pd.DataFrame:
         return pd.concat([self.y, self.X], axis=1)
@@ -73,6 +73,7 @@ class Dataset:
     reasons: dict[str, str]
     recipes: dict[str, Recipe]
     train: Rows
+    validation: Rows
     test: Rows
     groups: Array | None
     notes: list[str]
@@ -102,8 +103,13 @@ class Dataset:
     @property
     def trained_counts(self) -> Array:
         """The training rows of each of `trained_classes`."""
-        counts = np.bincount(self.train.labels)
+        counts = self.train.class_counts(len(self.classes))
         return counts[counts > 0]
+
+    @property
+    def sizes_text(self) -> str:
+        validation = f" {len(self.validation):,} validation," if len(self.validation) else ""
+        return f"{len(self.train):,} training,{validation} {len(self.test):,} test"
 
     @property
     def n_others(self) -> int:
@@ -125,39 +131,6 @@ def fingerprints(X: pd.DataFrame) -> Array:
     return pd.util.hash_pandas_object(comparable, index=False).to_numpy()
 
 
-def _test_file_rows(
-    data: bytes, training: pd.DataFrame, target: str, recipes: dict[str, Recipe], options: ReadOptions, limits: Limits
-) -> tuple[pd.DataFrame, list[str]]:
-    """Read as for predicting, with the target as one more column: renames and merges apply, and filters do not."""
-    columns = fit_and_encode(as_inputs(training), recipes)[0]
-    alike = ReadOptions(day_first=options.day_first, keep_totals=options.keep_totals)
-    try:
-        # A test file is short, so its code page is easily mistaken. It is the training file's.
-        if is_code_page(options.encoding) and is_code_page(named_cells(data, alike, limits).detected.encoding):
-            alike = structs.replace(alike, encoding=options.encoding)
-        rows = read_for_model(data, columns, None, alike, limits)
-    except Problem as problem:
-        if _lacks_only(target, data, columns, alike, limits):
-            raise Problem(
-                f"The test file has no column {quoted(target)}, so its rows cannot be scored. To get their classes,"
-                " give the file to Predict. If that column has another name there, rename it."
-            ) from None
-        if type(problem) is not Problem:  # Such as a full host, which is no fault of the file's.
-            raise
-        raise Problem(f"Test file: {problem}") from None
-    frame = rows.features.set_axis(pd.Index(rows.lines, name="line"))
-    return frame, [f"Test file: {note.text}" for note in rows.notes]
-
-
-def _lacks_only(target: str, data: bytes, columns: Sequence[Column], options: ReadOptions, limits: Limits) -> bool:
-    try:
-        names = named_cells(data, options, limits).names
-    except Problem:
-        return False
-    places = find_columns([column.aliases for column in columns], names)
-    return [column.name for column, place in zip(columns, places, strict=True) if place is None] == [target]
-
-
 def build_dataset(
     table: Table, prepared: Prepared, settings: DataSettings, limits: Limits, test_file: bytes | None = None
 ) -> Dataset:
@@ -177,10 +150,15 @@ def build_dataset(
         frame, notes = _weighed_rows(frame, weight)
     from_file = None if table.is_test is None else table.is_test[table.lines.searchsorted(frame.index)]
     if test_file is not None:
-        frame = frame[[name for name in frame if name == target or roles[name] not in _NOT_INPUTS]]
-        recipes = _recipes(prepared, list(frame), target)
         options = structs.replace(settings.source.options, encoding=table.detected.encoding)
-        extra, test_notes = _test_file_rows(test_file, frame, target, recipes, options, limits)
+        has_weights = weight is not None and has_column(test_file, prepared.raw_name(weight), limits)
+        wanted = [name for name in frame if name in (target, *features) or (name == weight and has_weights)]
+        recipes = _recipes(prepared, wanted, target)
+        extra, test_notes = read_test_file(test_file, frame[wanted], target, recipes, options, limits)
+        if weight is not None:
+            extra, weight_notes = _weighed_rows(extra if has_weights else extra.assign(**{weight: 1}), weight)
+            test_notes += [f"Test file: {note}" for note in weight_notes]
+        frame = frame[list(extra)]
         notes += test_notes
         if not (extra[target].notna() if cuts else extra[target].isin(frame[target].dropna())).any():
             found, known = (listed(map(quoted, part[target].dropna().unique())) for part in (extra, frame))
@@ -220,20 +198,20 @@ def build_dataset(
         why = listed((f"{quoted(name)}: {reason}" for name, reason in reasons.items()), 3)
         raise Problem(f"No column is left to learn from. {why} Keep at least one column whose values vary.")
 
-    rows = Rows(frame[features], y, labels)
+    rows = Rows(frame[features], y, labels, None if weight is None else row_weights(frame[weight], len(y)))
     groups = np.unique(fingerprints(rows.X), return_inverse=True)[1] if split.method == "grouped" else None
     if split.method == "time":
         line = timeline(frame, prepared, settings, target)
-        is_test, split_text, times = line.is_test, line.text, line.times[~line.is_test]
+        is_test, split_text, times = line.is_test, line.text, line.times
         notes += line.notes
     else:
-        (is_test, split_text), times = _test_rows(split, labels, groups, from_file), None
-    if np.count_nonzero(~is_test) < 2 or (groups is not None and np.ptp(groups[~is_test]) == 0):
+        (is_test, split_text), times = mark_test_rows(split, labels, groups, from_file), None
+    validates = mark_validation_rows(split, is_test, labels, groups, times)
+    trains = ~is_test & ~validates
+    if any(len(np.unique(key[trains])) < 2 for key in (groups, times) if key is not None) or trains.sum() < 2:
         raise Problem("This split leaves fewer than two different rows for training. Train on more of the rows.")
-    train, test = rows.take(np.flatnonzero(~is_test)), rows.take(np.flatnonzero(is_test))
-    if weight is not None:
-        train = replace(train, weights=row_weights(prepared.frame[weight].loc[train.X.index], len(train)))
-    if len(unseen := np.setdiff1d(test.labels, train.labels)):
+    train, validation, test = (rows.take(np.flatnonzero(part)) for part in (trains, validates, is_test))
+    if len(unseen := np.setdiff1d(labels[~trains], train.labels)):
         notes.append(
             f"No training row has the class {listed(map(quoted, classes[unseen]))}, so no model can predict it."
         )
@@ -248,13 +226,14 @@ def build_dataset(
         reasons,
         recipes,
         train,
+        validation,
         test,
-        None if groups is None else groups[~is_test],
+        None if groups is None else groups[trains],
         notes,
         split_text,
         settings.guesses is not None and settings.guesses.target == prepared.raw_name(target),
         cuts,
-        times=times,
+        times=None if times is None else times[trains],
     )
 
 
@@ -341,20 +320,3 @@ def _roles(
             reasons[name] = reason
         roles[name] = "ignored" if chosen.get(name, "ignored" if reason else kind) == "ignored" else kind
     return roles, reasons
-
-
-def _test_rows(split: Split, labels: Array, groups: Array | None, from_file: Array | None) -> tuple[Array, str]:
-    share = split.train_percent / 100
-    if split.method == "file" and from_file is not None:
-        return from_file, "Test rows from a separate file" if split.test_file else "The zip's train and test folders"
-    if split.method == "first":
-        return np.arange(len(labels)) >= round(len(labels) * share), f"The first {share:.0%} for training"
-    if split.method == "last":
-        return np.arange(len(labels))[::-1] >= round(len(labels) * share), f"The last {share:.0%} for training"
-    if split.method in ("stratified", "grouped"):
-        together = ", identical rows together" if groups is not None else ""
-        return hold_out(
-            labels, 1 - share, split.seed, groups
-        ), f"Random {share:.0%} for training (seed {split.seed}{together})"
-    until = ", until a test file is chosen" if split.method == "file" else ""
-    return np.zeros(len(labels), bool), f"All rows for training{until}"

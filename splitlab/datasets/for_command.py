@@ -52,5 +52,5 @@ def training_rows(
         hint = " Pass --classes N or --cut-at POINTS to change that." if cut is None else ""
         notes.append(f"Cut {quoted(dataset.target)} into the classes {classes}.{hint}")
     if dataset.weight_column is not None:
-        notes.append(f"Column {quoted(dataset.weight_column)} weighs the rows for a tree. KNN and rules ignore it.")
+        notes.append(f"Column {quoted(dataset.weight_column)} weighs the rows. KNN ignores it.")
     return dataset, notes + dataset.notes + [f"Ignored {quoted(name)}. {why}" for name, why in dataset.reasons.items()]

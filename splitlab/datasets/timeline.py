@@ -63,10 +63,11 @@ def timeline(frame: pd.DataFrame, prepared: Prepared, settings: DataSettings, ta
             f"The split by time goes by {listed(map(quoted, unfit))}, which must stay a number, a date or an ordered"
             " category, and cannot be the target. Change the split first."
         )
+    purpose = settings.split.purpose
     if not by:
         times = np.arange(len(frame))
         is_test = later_rows(times, 1 - share)
-        return Timeline(times, is_test, f"The earlier {1 - is_test.mean():.0%} for training, in the file's order", [])
+        return Timeline(times, is_test, f"The earlier {1 - is_test.mean():.0%} for {purpose}, in the file's order", [])
     orders = {name: order for name, order in settings.orders if name in by and kind_of(frame[name]) == "category"}
     recipes = {name: Recipe(order=categories_in_order(prepared, name, order)) for name, order in orders.items()}
     columns, values = fit_and_encode(as_inputs(frame[by]), recipes)
@@ -81,7 +82,7 @@ def timeline(frame: pd.DataFrame, prepared: Prepared, settings: DataSettings, ta
     start = ", ".join(f"{column.name} {show_value(column, at)}" for column, at in zip(columns, first, strict=True))
     n_blank = int(np.isnan(values).any(axis=0).sum())
     notes = [f"A blank in {names} counts as the earliest time, in {counted(n_blank, 'row')}."] if n_blank else []
-    return Timeline(times, is_test, f"The earlier {1 - is_test.mean():.0%} for training; tested from {start}", notes)
+    return Timeline(times, is_test, f"The earlier {1 - is_test.mean():.0%} for {purpose}; tested from {start}", notes)
 
 
 def _ranks(keys: Sequence[Array] | Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.evaluation.metrics import Scores
 from engine.export.cards import percent
+from engine.wording import show_weight
 from splitlab.datasets.dataset import Rows
 from splitlab.problems import counted, quoted
 from splitlab.results.analysis import Analysis
@@ -28,9 +29,8 @@ def score_figures(analysis: Analysis, scores: Scores, rows: Rows, method: str) -
         found = _found_figure(scores, missed)
         return [(f"{where} rows: {found[0]}", found[1], f"{measure.name} {score}, {baseline}; {found[2]}")]
     remarks = [f"accuracy {scores.accuracy:.1%}"] if measure.costs else []
-    remarks.append(
-        f"{counted(len(scores.mistakes), 'error')} in {len(rows):,}{' sampled' if len(rows) < n_tested else ''}"
-    )
+    sampled = " sampled" if len(rows) < n_tested else ""
+    remarks.append(f"{counted(scores.n_mistakes, 'error')} in {show_weight(scores.n_rows)}{sampled}")
     figures = [(f"{where} {measure.name}", score, f"{', '.join(remarks)}; {baseline}")]
     return [*figures, *filter(None, [_watched_figure(analysis, scores), _fresh_figure(analysis, scores, rows)])]
 
@@ -88,9 +88,13 @@ def _found_figure(scores: Scores, label: int) -> Figure:
     parts = [f"recall {percent(scores.recall[label])}"]
     if predicted:
         parts.append(f"precision {percent(scores.precision[label])}")
-    if scores.support[label] < len(scores.actual):
+    if np.count_nonzero(scores.support) > 1:
         parts.append(f"AUC {scores.roc_area(label):.2f}")
-    return f"{scores.classes[label]} found", f"{found:,} of {scores.support[label]:,}", ", ".join(parts)
+    return (
+        f"{scores.classes[label]} found",
+        f"{show_weight(found)} of {show_weight(scores.support[label])}",
+        ", ".join(parts),
+    )
 
 
 def _fresh_figure(analysis: Analysis, scores: Scores, rows: Rows) -> Figure | None:
@@ -105,7 +109,7 @@ def _fresh_figure(analysis: Analysis, scores: Scores, rows: Rows) -> Figure | No
     if not len(fresh.actual):
         return title, "none", "every test row is a repeat"
     differs = abs(measure.of(fresh) - measure.of(scores)) > measure.standard_error(scores)
-    remark, baseline = counted(len(fresh.actual), "row"), baseline_text(analysis, fresh)
+    remark, baseline = counted(fresh.n_rows, "row"), baseline_text(analysis, fresh)
     if baseline != baseline_text(analysis, scores):
         remark += f"; {baseline}"
     return (title, measure.show(measure.of(fresh)), remark) if differs else None

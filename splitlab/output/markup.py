@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from engine.arrays import Array
+from engine.wording import show_weight
 from splitlab.datasets.orders import class_order
 
 _FIGURE = re.compile(r"[-+]?[\d,.]+( ?(%|ms|s))?( to [\d.]+%)?|")
@@ -12,6 +13,11 @@ _FIGURE = re.compile(r"[-+]?[\d,.]+( ?(%|ms|s))?( to [\d.]+%)?|")
 
 def escape(text: object) -> str:
     return html.escape(str(text))
+
+
+def _cell_text(cell: object) -> str:
+    """Any number that is not text yet counts rows."""
+    return show_weight(cell) if isinstance(cell, int | float) else str(cell)
 
 
 def table(
@@ -22,7 +28,7 @@ def table(
     remarks: Sequence[str] = (),
 ) -> str:
     """Columns of figures stand to the right. `strong` names rows to stress; `remarks` go under the first cells."""
-    cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
+    cells = [[_cell_text(cell) for cell in row] for row in rows]
     styles = [
         ' class="figure"' if j > 0 and all(_FIGURE.fullmatch(row[j]) for row in cells) else ""
         for j in range(len(header))

@@ -58,7 +58,7 @@ _TOP_LEAVES = 8
 _MOST_IGNORED = 20
 _MOST_LISTED_RULES = 60
 _MOST_MATRIX_CLASSES = 15
-_SHOWN_ELSEWHERE = ("cuts", "edits", "recipes", "threshold")
+_SHOWN_ELSEWHERE = ("cuts", "edits", "recipes", "threshold", "validation_pruning")
 
 
 def _paragraphs(*texts: str) -> str:
@@ -81,7 +81,7 @@ def _data(profile: Profile, model: Classifier) -> str:
         if column.name in used
     ]
     width = 4 if any(cuts for *_, cuts in columns) else 3
-    split = f"{dataset.split_text}: {len(dataset.train):,} training and {len(dataset.test):,} test rows."
+    split = f"{dataset.split_text}: {dataset.sizes_text} rows."
     notes = [*(note.text for note in analysis.table.notes), *analysis.prepared.reports, *dataset.notes]
     ignored = (name for name, role in dataset.roles.items() if role == "ignored")
     notes += [f"{quoted(name)} is ignored. {dataset.reasons.get(name, '')}" for name in islice(ignored, _MOST_IGNORED)]
@@ -135,7 +135,8 @@ def _scores(profile: Profile, scores: Scores, rows: Rows, without_test_rows: str
     (low, high), fresh = scores.interval, profile.fresh_scores(scores, rows)
     method = "held out" if len(profile.dataset.test) else without_test_rows
     facts = [
-        f"Accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) on {len(rows):,} rows, {method}.",
+        f"Accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})"
+        f" on {counted(scores.n_rows, 'row')}, {method}.",
         f"Balanced accuracy {scores.balanced_accuracy:.1%}; kappa {scores.kappa:.3f}.",
         f"For comparison: {baseline_text(profile.analysis, scores)}.",
     ]
@@ -145,7 +146,7 @@ def _scores(profile: Profile, scores: Scores, rows: Rows, without_test_rows: str
         facts.append(f"Mean cost {measure.show(measure.of(scores))}, where a mistake on a row costs {prices}.")
     if fresh and len(fresh.actual):
         figure = f"{measure.name} {measure.show(measure.of(fresh))}"
-        facts.append(f"On the {len(fresh.actual):,} rows unlike any in training: {figure}.")
+        facts.append(f"On the {counted(fresh.n_rows, 'row')} unlike any in training: {figure}.")
     matrix = [[str(label), *row] for label, row in zip(scores.classes, scores.confusion.tolist(), strict=True)]
     return (
         _paragraphs(" ".join(facts))
@@ -172,7 +173,7 @@ def _of_table(analysis: Analysis) -> str:
     cautions = report_summary.cautions(analysis, setup, scores, rows, table)
     summary = {
         "The question": _paragraphs(report_summary.question(analysis)),
-        "How good the answer is": _paragraphs(report_summary.answer(analysis, setup, scores, rows)),
+        "How good the answer is": _paragraphs(report_summary.answer(analysis, setup, scores)),
         "The top rules": report_summary.top_rules(table) if table else "",
         "Cautions": f"<ul>{''.join(f'<li>{markup.escape(text)}</li>' for text in cautions)}</ul>",
     }

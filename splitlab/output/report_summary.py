@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.evaluation.metrics import Scores
 from engine.rules.listing import FAILS
+from engine.wording import show_weight
 from splitlab.datasets.dataset import Rows
 from splitlab.output import markup
 from splitlab.output.headline import baseline, costs_text
@@ -26,24 +27,23 @@ def question(analysis: Analysis) -> str:
     share = dataset.trained_counts[names.index(analysis.interest)] / dataset.trained_counts.sum()
     return (
         f"Which rows have {quoted(analysis.interest)} as their {dataset.target}? It is {percent(share)} of the"
-        f" {len(dataset.train):,} rows that the model learnt from."
+        f" {show_weight(dataset.trained_counts.sum())} rows that the model learnt from."
     )
 
 
-def answer(analysis: Analysis, setup: Setup, scores: Scores, rows: Rows) -> str:
+def answer(analysis: Analysis, setup: Setup, scores: Scores) -> str:
     kind, measure, (label, plain) = kind_of(setup), analysis.measure, baseline(analysis, scores)
     subject = _SUBJECTS[kind.section].format(kind.headline(analysis.fitted(setup)))
     unseen = "that it had not seen" if len(analysis.dataset.test) else "that were each left out in turn"
     always = f"always saying {quoted(label)}"
     if analysis.dataset.times is not None:
         unseen = "from later than any that it had seen"
-    sentences = [f"{subject} is right on {scores.accuracy:.1%} of {counted(len(rows), 'row')} {unseen},"]
+    sentences = [f"{subject} is right on {scores.accuracy:.1%} of {counted(scores.n_rows, 'row')} {unseen},"]
     sentences.append(f"against {plain.accuracy:.1%} for {always}.")
     if analysis.interest in (names := list(map(str, scores.classes))):
         k = names.index(analysis.interest)
-        found = (
-            f"It finds {scores.confusion[k, k]:,} of the {counted(int(scores.support[k]), 'row')} of {quoted(names[k])}"
-        )
+        hits, among = show_weight(scores.confusion[k, k]), counted(scores.support[k], "row")
+        found = f"It finds {hits} of the {among} of {quoted(names[k])}"
         is_said = scores.confusion[:, k].any()
         sentences.append(
             f"{found}, and is right {percent(scores.precision[k])} of the times that it says so."
@@ -97,9 +97,9 @@ def cautions(analysis: Analysis, setup: Setup, scores: Scores, rows: Rows, table
     if not len(analysis.dataset.test) and is_hand_tuned(setup):
         found.append("The parts that were placed by hand saw every row, so the score may be optimistic.")
     fresh = profile.fresh_scores(scores, rows)
-    if fresh is not None and len(fresh.actual) < 0.95 * len(rows):
+    if fresh is not None and (share := profile.telling_repeats(rows)):
         rest = f" On the others it is right on {fresh.accuracy:.1%}." if len(fresh.actual) else ""
-        found.append(f"{percent(1 - len(fresh.actual) / len(rows))} of the test rows repeat a training row.{rest}")
+        found.append(f"{percent(share)} of the test rows repeat a training row.{rest}")
     if table is not None and (n_failing := int((table.marks == FAILS).sum())):
         found.append(
             f"{counted(n_failing, 'rule fails', 'rules fail')} on the test rows, which would give another class."

@@ -3,17 +3,15 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
-import numpy as np
 from msgspec.structs import replace
 
-from engine import KNN, Majority, RuleSet, cross_validate, from_json
-from engine.arrays import Array, Progress
+from engine import KNN, Majority, from_json
+from engine.arrays import Progress
 from engine.estimator import Classifier
 from engine.evaluation.curves import FoldTrees, PruningPoint, pruning_curve
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import Scores, evaluate
-from engine.evaluation.splits import forward_folds, sample
-from engine.evaluation.validation import CrossValidation, Folds
+from engine.evaluation.validation import CrossValidation, validate_on
 from engine.tree.lookahead import SIZES
 from engine.tree.models import Growth, TreeModel
 from splitlab.datasets.dataset import Dataset, Rows, build_dataset
@@ -21,13 +19,14 @@ from splitlab.datasets.first_release import first_reading
 from splitlab.datasets.guessing import read_as_before
 from splitlab.datasets.preparation import Prepared, prepare
 from splitlab.limits import Limits
-from splitlab.problems import Problem, quoted
+from splitlab.problems import Problem, counted, quoted
 from splitlab.reading import ReadOptions, Table, read_bytes
 from splitlab.results.cache import is_heavy_file, is_heavy_table, remember
 from splitlab.results.costs import adopted_threshold, measure_for, threshold_for
 from splitlab.results.lazy import lazy_property
 from splitlab.results.model_kinds.registry import BY_KEY, TREE_KINDS, kind_of
 from splitlab.results.model_kinds.trees import tree_setup
+from splitlab.results.trials import Trial, sampled, usable_folds
 from splitlab.state.samples import sample_bytes
 from splitlab.state.workspace import MODEL_FILE, Files, KnnSettings, KnnSetup, Setup, Source, TreeSetup, Workspace
 
@@ -138,7 +137,8 @@ class Analysis:
     def fitted(self, setup: Setup | None) -> Classifier:
         """The model on all the training rows. None is the baseline, the best single class."""
         if setup is None:
-            return Majority(threshold=threshold_for(self.measure)).fit(self.dataset.train.X, self.dataset.train.y)
+            train = self.dataset.train
+            return Majority(threshold=threshold_for(self.measure)).fit(train.X, train.y, train.weights)
         return kind_of(setup).fitted(setup, self)
 
     def tree(self, setup: TreeSetup | None = None) -> TreeModel:
@@ -166,38 +166,39 @@ class Analysis:
         model = self.loaded_model()
         return None if model is None else (source.name, model)
 
+    def scored_on(self, setup: Setup, part: str, at_most: int | None = None) -> tuple[Scores, Rows]:
+        """The fitted model on the dataset's "train", "validation" or "test" rows, or on a sample of them."""
+        rows = sampled(getattr(self.dataset, part), at_most)
+        key = "scores", part, len(rows), setup, self.threshold
+        return self.cached(
+            key, lambda: evaluate(self.fitted(setup), rows.X, rows.y, self.dataset.classes, rows.weights)
+        ), rows
+
     def scores(self, setup: Setup) -> tuple[Scores, Rows]:
         """The model on the test rows or, without any, cross-validated: (the scores, the rows that they are for)."""
-        test = self.dataset.test
-        if not len(test):
-            if isinstance(setup, TreeSetup):
-                return self.tree_validation(setup), self.dataset.train
-            return self.validate(setup, self.workspace.folds), self.dataset.train
-        key = "test scores", setup, self.threshold
-        return self.cached(key, lambda: evaluate(self.fitted(setup), test.X, test.y, self.dataset.classes)), test
+        if len(self.dataset.test):
+            return self.scored_on(setup, "test")
+        if isinstance(setup, TreeSetup) and not self.has_validation_rows:
+            return self.tree_validation(setup), self.dataset.train
+        return self.validate(setup, self.workspace.folds), self.dataset.train
 
     def tree_scores(self) -> tuple[Scores, Rows]:
         return self.scores(self.setup)
 
     def usable_folds(self, folds: int, at_most_rows: int | None = None) -> int:
-        groups = self.dataset.groups
-        if (times := self._validation_times(at_most_rows)) is not None:
-            return max(min(folds, len(np.unique(times)) - 1), 1)
-        return min(
-            folds, at_most_rows or folds, len(self.dataset.train) if groups is None else len(np.unique(groups[:10_000]))
-        )
+        return usable_folds(self.dataset, folds, at_most_rows)
 
     @property
     def is_small(self) -> bool:
         return self.dataset.train.X.size <= _ALL_FOLDS_CELLS
 
-    def validation_rows(self, at_most: int | None) -> Rows:
-        train = self.dataset.train
-        return train if at_most is None or at_most >= len(train) else train.take(sample(len(train), at_most))
+    @property
+    def has_validation_rows(self) -> bool:
+        return len(self.dataset.validation) > 0
 
-    def _validation_times(self, at_most: int | None) -> Array | None:
-        times = self.dataset.times
-        return times if times is None or at_most is None else times[sample(len(times), at_most)]
+    def validation_rows(self, at_most: int | None) -> Rows:
+        """The training rows that cross-validation divides."""
+        return sampled(self.dataset.train, at_most)
 
     def validate(
         self,
@@ -211,27 +212,21 @@ class Analysis:
         """Cross-validation within the training rows. Every setup gets the same folds."""
 
         def run() -> CrossValidation:
-            rows, groups = self.validation_rows(at_most_rows), self.dataset.groups
-            groups = None if groups is None else groups[sample(len(groups), len(rows))]
-            usable = self.usable_folds(folds, at_most_rows)
-            times, fewest = self._validation_times(at_most_rows), len(rows) - -(-len(rows) // usable)
-            if times is not None:
-                fewest = int((forward_folds(times, usable) == usable).sum())
-            model = self._unfitted(setup, fewest)
-            weights = rows.weights if isinstance(model, TreeModel | RuleSet) else None
-            return cross_validate(
-                model,
-                rows.X,
-                rows.y,
-                usable,
-                groups=groups,
-                times=times,
-                tried=tried,
-                sample_weight=weights,
-                progress=progress,
-            )
+            trial = Trial.within_training(self.dataset, folds, tried, at_most_rows)
+            return validate_on(self._unfitted(setup, trial.fewest_rows), trial.plan(), progress)
 
         return self.cached(("validation", setup, self.threshold, folds, tried, at_most_rows), run)
+
+    def _tuning_trial(self, folds: int, tried: int | None) -> Trial:
+        """Where there are validation rows, the score beside a control is theirs."""
+        if self.has_validation_rows:
+            return Trial.on_validation_rows(self.dataset)
+        return Trial.within_training(self.dataset, folds, tried)
+
+    def _tuning_scores(self, setup: TreeSetup, folds: int, tried: int | None) -> Scores:
+        if self.has_validation_rows:
+            return self.scored_on(setup, "validation")[0]
+        return self.validate(setup, folds, tried=tried)
 
     def _unfitted(self, setup: Setup | None, n_rows: int) -> Classifier:
         if setup is None:
@@ -246,40 +241,33 @@ class Analysis:
     def sized_trees(self, setup: TreeSetup, progress: Progress | None = None) -> tuple[Hashable, FoldTrees]:
         """(what identifies them, each fold's tree at every size that the slider has)"""
         largest = replace(setup, tree=replace(setup.tree, max_leaves=SIZES, edits=()))
-        model, train = kind_of(setup).build(largest, self), self.dataset.train
-        folds, tried = self._tree_folds
-        key = "sized trees", model.rules(), model.pruner(), repr(model.class_weight), self.threshold, folds, tried
+        model = kind_of(setup).build(largest, self)
+        (folds, tried), pruning = self._tree_folds, (model.pruner(), setup.tree.validation_pruning)
+        key = "sized trees", model.rules(), pruning, repr(model.class_weight), self.threshold, folds, tried
 
         def grow() -> FoldTrees:
-            plan = Folds.of(
-                train.X,
-                train.y,
-                self.usable_folds(folds),
-                0,
-                self.dataset.groups,
-                tried,
-                self.dataset.times,
-                train.weights,
-            )
+            plan = self._tuning_trial(folds, tried).plan()
             return FoldTrees.of(model, plan, [{"max_leaves": size} for size in range(1, SIZES + 1)], progress)
 
         return key, self.cached(key, grow)
 
-    def tree_validation(self, setup: TreeSetup) -> CrossValidation:
+    def tree_validation(self, setup: TreeSetup) -> Scores:
         """The Tree page's validation. A size on the slider is looked up, so moving it searches nothing."""
         size, (folds, tried) = setup.tree.max_leaves or 0, self._tree_folds
         if not TREE_KINDS[setup.model_name].has_slider or setup.tree.edits or not 0 < size <= SIZES:
-            return self.validate(setup, folds, tried=tried)
+            return self._tuning_scores(setup, folds, tried)
         key, trees = self.sized_trees(setup)
         return self.cached((key, size), lambda: trees.validation(size - 1))
 
     def quick_score(self, setup: TreeSetup) -> float:
-        """The measure, validated within the training rows."""
+        """The measure, validated without the test rows."""
         folds, tried = (self.workspace.folds, None) if self.is_small else (QUICK_FOLDS, 1)
-        return self.measure.of(self.validate(setup, folds, tried=tried))
+        return self.measure.of(self._tuning_scores(setup, folds, tried))
 
     def quick_method(self) -> str:
-        if self.dataset.times is not None:
+        if self.has_validation_rows:
+            method = f"on the {counted(len(self.dataset.validation), 'validation row')}"
+        elif self.dataset.times is not None:
             periods = "each period" if self.is_small else "the latest period"
             method = f"on {periods} of the training rows, by a tree grown on the rows before it"
         elif self.is_small:
@@ -299,19 +287,9 @@ class Analysis:
         )
         model, train = kind_of(setup).build(setup, self), self.dataset.train
         folds, tried = self.pruning_folds()
-        return self.cached(
-            ("pruning", setup, self.measure, self.threshold, folds),
-            lambda: pruning_curve(
-                model,
-                train.X,
-                train.y,
-                _CONFIDENCES,
-                folds,
-                measure=self.measure,
-                groups=self.dataset.groups,
-                times=self.dataset.times,
-                tried=tried,
-                sample_weight=train.weights,
-                progress=progress,
-            ),
-        )
+
+        def run() -> list[PruningPoint]:
+            plan, rows = self._tuning_trial(folds, tried).plan(), (train.X, train.y, train.weights)
+            return pruning_curve(model, rows, plan, _CONFIDENCES, self.measure, progress)
+
+        return self.cached(("pruning", setup, self.measure, self.threshold, folds), run)

@@ -23,6 +23,7 @@ from splitlab.state.workspace import CutSettings
 
 _RANKED_CELLS = 1_000_000
 _UNNOTICED_SECONDS = 0.5
+_TELLING_REPEATS = 0.05
 _QUARTILES = (0.25, 0.5, 0.75)
 
 
@@ -53,10 +54,10 @@ class Profile:
 
     def category_counts(self, name: str) -> Partition:
         column, values = self.encoded(name)
-        return Partition.of(values, self.train.labels, (self.n_classes, len(column.categories)))
+        return Partition.of(values, self.train.labels, (self.n_classes, len(column.categories)), self.train.weights)
 
     def class_counts(self) -> Array:
-        return np.bincount(self.train.labels, minlength=self.n_classes)
+        return self.train.class_counts(self.n_classes)
 
     def optimal_cuts(self, name: str, count: int) -> Cuts:
         criterion = self.analysis.workspace.cuts.criterion
@@ -95,30 +96,34 @@ class Profile:
         """Columns by gain, best first. Numbers are judged on their cuts, since single values would all look pure."""
         settings = self.analysis.workspace.cuts
 
-        def cuts(name: str, values: Array, labels: Array) -> Sequence[float]:
+        def cuts(name: str, values: Array, rows: Rows) -> Sequence[float]:
             chosen = dict(settings.columns).get(name, settings.count)
             if isinstance(chosen, int):
-                return SortedColumn.of(values, labels, self.n_classes).best(chosen, settings.criterion).points
+                return (
+                    SortedColumn.of(values, rows.labels, self.n_classes, rows.weights)
+                    .best(chosen, settings.criterion)
+                    .points
+                )
             return sorted(chosen)
 
         return self.analysis.cached(("ranking", settings), lambda: self._ranked(cuts))
 
-    def _ranked(self, cuts: Callable[[str, Array, Array], Sequence[float]]) -> pd.DataFrame:
+    def _ranked(self, cuts: Callable[[str, Array, Rows], Sequence[float]]) -> pd.DataFrame:
         rows = self.train.take(sample(len(self.train), self.n_ranked_rows))
         training, merits = Training(rows.X, rows.labels), []
         for column, values in zip(training.columns, training.values, strict=True):
             checkpoint()
             n_branches = column.n_branches
             if column.kind != "category":
-                points = cuts(column.name, values, rows.labels)
+                points = cuts(column.name, values, rows)
                 values, n_branches = bin_of(points, values), len(points) + 1
-            merits.append(vars(merit(values, n_branches, rows.labels, self.n_classes)))
+            merits.append(vars(merit(values, n_branches, rows.labels, self.n_classes, rows.weights)))
         return pd.DataFrame(merits, index=rows.X.columns).sort_values("gain", ascending=False, kind="stable")
 
     def best_first(self) -> list[str]:
         """The ranking's order where that is quick. Otherwise numbers are judged on quartiles, with no search."""
 
-        def quartiles(_name: str, values: Array, _labels: Array) -> Sequence[float]:
+        def quartiles(_name: str, values: Array, _rows: Rows) -> Sequence[float]:
             known = values[~np.isnan(values)]
             return np.unique(np.quantile(known, _QUARTILES, method="lower")).tolist() if len(known) else []
 
@@ -144,7 +149,7 @@ class Profile:
 
     def missing(self) -> list[tuple[str, int, Array]]:
         """For each column with blanks, the most first: (its name, their number, their share within each class)."""
-        blank, sizes = self.train.X.isna(), self.class_counts()
+        blank, sizes = self.train.X.isna(), np.bincount(self.train.labels, minlength=self.n_classes)
         counts = {
             name: np.bincount(self.train.labels, blank[name], self.n_classes) for name in blank.columns[blank.any()]
         }
@@ -161,6 +166,11 @@ class Profile:
         if not len(self.dataset.test) or not (repeats := self.is_repeat(rows)).any():
             return None
         return scores.where(np.flatnonzero(~repeats))
+
+    def telling_repeats(self, rows: Rows) -> float:
+        """The share of the test rows that are repeats, or 0 if they are too few to speak of."""
+        share = float(np.average(self.is_repeat(rows), weights=rows.weights)) if len(self.dataset.test) else 0
+        return share if share >= _TELLING_REPEATS else 0
 
     def likely_time(self) -> tuple[str, ...]:
         analysis = self.analysis
@@ -197,7 +207,11 @@ class Profile:
                 " class of its own. Choose another target, or cut it into classes on the Data page."
             )
         elif (
-            len(small := dataset.classes[np.isin(self.class_counts(), range(1, folds))])
+            len(
+                small := dataset.classes[
+                    np.isin(np.bincount(self.train.labels, minlength=self.n_classes), range(1, folds))
+                ]
+            )
             and len(self.train) >= 3 * folds
         ):
             found.append(

@@ -91,7 +91,8 @@ def rule_table(analysis: Analysis, setup: Setup) -> RuleTable:
         places = {part: listing.places(rows_of(analysis, part).X) for part in parts}
         counts = {part: np.zeros((len(listing.rules), len(position))) for part in parts}
         for part in parts:
-            np.add.at(counts[part], (places[part], position[rows_of(analysis, part).labels]), 1)
+            rows = rows_of(analysis, part)
+            np.add.at(counts[part], (places[part], position[rows.labels]), 1 if rows.weights is None else rows.weights)
         own = [Tally(counts[part], listing.verdicts) for part in parts]
         marks = listing.marks(*own) if len(own) > 1 else np.full(len(listing.rules), "")
         interest, labels = _labels(model, analysis.interest, listing.verdicts)

@@ -20,10 +20,10 @@ from splitlab.results.cache import working
 from splitlab.results.lazy import lazy_property
 from splitlab.state.workspace import MOST_NEIGHBOURS, KnnSettings, digest_of
 
-Part = Literal["training", "test"]
+Part = Literal["training", "validation", "test"]
 # Beyond about two seconds of work, a fixed sample of the rows is scored, and the page says so.
 _MOST_PRODUCTS = 4e10
-_MOST_QUERIES = {"training": 5000, "test": 20_000}
+_MOST_QUERIES = {"training": 5000, "validation": 5000, "test": 20_000}
 
 
 @st.cache_data(max_size=dashboard_limits().cache_bytes // 6, show_spinner=False)
@@ -34,7 +34,7 @@ def _search(key: str, _run: Callable[[], Neighbours]) -> Neighbours:
 
 @dataclass(frozen=True)
 class Search:
-    """The training rows, each among the others (leave-one-out), or the test rows.
+    """The training rows, each among the others (leave-one-out), or the validation or test rows.
 
     With a split by time, the latest training rows are searched among the earlier ones.
     """
@@ -46,20 +46,22 @@ class Search:
     @property
     def all_rows(self) -> Rows:
         dataset = self.analysis.dataset
-        if self.part == "test":
-            return dataset.test
+        if self.part != "training":
+            return dataset.test if self.part == "test" else dataset.validation
         return dataset.train if self._is_late is None else dataset.train.take(self._is_late)
 
     @lazy_property
     def _is_late(self) -> Array | None:
         times = self.analysis.dataset.times
-        if times is None or self.part == "test":
+        if times is None or self.part != "training":
             return None
         return self.analysis.cached("late", lambda: forward_folds(times, self.analysis.usable_folds(QUICK_FOLDS)) == 0)
 
     @property
     def method(self) -> str:
-        """How the training rows are scored."""
+        """How the rows are scored."""
+        if self.part != "training":
+            return f"{self.part.capitalize()} rows"
         return "Leave-one-out" if self.analysis.dataset.times is None else "Latest from earlier"
 
     @property
@@ -105,13 +107,14 @@ class Search:
         analysis, settings = self.analysis, self.settings
 
         def count() -> Array:
-            classes, labels = analysis.dataset.classes, self.rows().labels
+            classes, labels, weights = analysis.dataset.classes, self.rows().labels, self.rows().weights
+            counts = np.ones(len(labels)) if weights is None else weights
             position = {label: index for index, label in enumerate(analysis.knn(settings).classes_.tolist())}
             actual = np.array([position.get(label, -1) for label in classes.tolist()])[labels]
             lost = self.neighbours().loss_by_k(
-                actual, measure.prices(classes)[labels], settings.weights, analysis.threshold
+                actual, measure.prices(classes)[labels] * counts, settings.weights, analysis.threshold
             )
-            return measure.from_loss(lost, len(labels))
+            return measure.from_loss(lost, counts.sum())
 
         return analysis.cached(
             ("by k", self.part, settings.metric, settings.scale, settings.weights, analysis.threshold, measure), count
@@ -128,7 +131,7 @@ class Search:
         def score() -> Scores:
             model = self.analysis.knn(self.settings)
             judged = self.neighbours().judge(min(model.k, self.most), model.weights, model.threshold)
-            return Scores.of(model.classes_, judged, self.rows().y, self.analysis.dataset.classes)
+            return Scores.of(model.classes_, judged, self.rows().y, self.analysis.dataset.classes, self.rows().weights)
 
         return self.analysis.cached(("knn scores", self.part, self.settings, self.analysis.threshold), score)
 
@@ -136,3 +139,8 @@ class Search:
 def scored_search(analysis: Analysis) -> Search:
     """The search whose score the pages report: the test rows' or, without any, leave-one-out."""
     return Search(analysis, analysis.workspace.knn, "test" if len(analysis.dataset.test) else "training")
+
+
+def tuning_search(analysis: Analysis) -> Search:
+    """The search that suggests k: the validation rows' or, without any, leave-one-out."""
+    return Search(analysis, analysis.workspace.knn, "validation" if analysis.has_validation_rows else "training")

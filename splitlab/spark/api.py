@@ -127,6 +127,8 @@ def _check(model: Any, dataframe: DataFrame, target: str) -> None:
         raise Problem("CompactTree is not available on Spark: its search needs the rows. Use CART(max_leaves=...).")
     if model.pruner().needs_rows:
         raise Problem("Subtree raising is not available on Spark. Pass C45(subtree_raising=False).")
+    if model.validation_pruning is not None:
+        raise Problem("Pruning on validation rows is not available on Spark. Leave out validation_pruning.")
     if model.edits:
         raise Problem("Edits by hand are not available on Spark. Leave out edits.")
     names = dataframe.columns

@@ -73,6 +73,41 @@ LESSONS = {
             " as the tree shrinks, training accuracy falls while validated accuracy rises. Click a point to adopt it."
         },
     ),
+    "cart": Lesson(
+        "CART: how many leaves?",
+        replace(sample_workspace("penguins"), tree=TreeSettings("CART", max_leaves=2)),
+        {
+            "tree": "CART always splits in two, where the Gini impurity falls most. Two leaves cannot name three"
+            " species. Move the slider a leaf at a time, and watch the validated curve flatten: ● marks the smallest"
+            " tree within one standard error of the best. Click a node to see under Why how far each column would"
+            " lower the impurity."
+        },
+    ),
+    "validation": Lesson(
+        "Pruning on validation rows",
+        replace(
+            with_value(sample_workspace("votes"), "data.split.validation_percent", 25),
+            tree=TreeSettings("ID3"),
+            view=View(choices=(("tree tab", "validation"),)),
+        ),
+        {
+            "tree": "Half the members grow this tree, a quarter validate it and a quarter test it. Below the tree,"
+            " prune after growth: each split must get more validation rows right than a leaf would, and the table"
+            " counts them. Then try before growth, and see under Three scores what each did to the training and test"
+            " scores."
+        },
+    ),
+    "rare": Lesson(
+        "Rare classes",
+        replace(sample_workspace("churn"), tree=TreeSettings("CART", max_leaves=2)),
+        {
+            "tree": "Only one customer in seven leaves, so saying that nobody does is right 86% of the time. This"
+            " tree's accuracy is hardly better, and it finds few who leave. Under Settings, let the classes count"
+            " equally and add leaves: recall rises and precision falls. Then open Compare.",
+            "compare": "Accuracy rewards ignoring a rare class, so read AUC and recall. Under Costs, say what a missed"
+            " leaver costs, and every model is judged by that. Threshold shows what each cut-off would find and miss.",
+        },
+    ),
     "rules": Lesson(
         "From a tree to a few rules",
         replace(sample_workspace("churn"), rules=RuleSettings(max_rules=5), view=View(choices=(("model", "rules"),))),

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from engine.cuts import MAX_CUTS
 from engine.tree.compact import MOST_LEAVES
 from engine.tree.paths import Edit, Path
+from engine.tree.validation_pruning import When
 from splitlab.reading.cells import Frozen, ReadOptions
 
 Role = Literal["number", "date", "category", "weight", "ignored"]
@@ -92,14 +93,32 @@ Step = DropRepeats | Filter | Rename | Merge | SetCells | CutTarget
 
 
 class Split(Frozen, frozen=True):
-    """With "file", the test rows are those of `test_file`, or else those that the source itself marks."""
+    """With "file", the test rows are those of `test_file`, or else those that the source itself marks.
+
+    `train_percent` is all but the test rows, so it includes `validation_percent`. Both are shares of all the rows.
+    """
 
     method: Literal["stratified", "grouped", "time", "first", "last", "all", "file"] = "stratified"
-    train_percent: Annotated[int, Meta(ge=5, le=95)] = 75
+    train_percent: Annotated[int, Meta(ge=5, le=100)] = 75
     seed: Count = 0
     test_file: Source | None = None
     by: tuple[str, ...] = ()
     """With "time", the columns that put the rows in order."""
+    validation_percent: Annotated[int, Meta(ge=0, le=95)] = 0
+
+    @property
+    def has_share(self) -> bool:
+        """Whether `train_percent` decides the test rows."""
+        return self.method not in ("all", "file")
+
+    @property
+    def learning_percent(self) -> int:
+        """For training and validation together."""
+        return self.train_percent if self.has_share else 100
+
+    @property
+    def purpose(self) -> str:
+        return "training and validation" if self.validation_percent else "training"
 
 
 class Guesses(Frozen, frozen=True):
@@ -157,6 +176,7 @@ class TreeSettings(Frozen, frozen=True):
     class_weight: Literal["none", "balanced"] = "none"
     follows_costs: bool = False
     """Whether costs shape the tree, and not only its threshold. Setting a first cost turns it on."""
+    validation_pruning: Literal["none", When] = "none"
 
     @property
     def on_cuts(self) -> bool:
@@ -198,7 +218,7 @@ Setup = TreeSetup | KnnSetup | RulesSetup
 
 
 class View(Frozen, frozen=True):
-    """What is being looked at. No model depends on it, and undo passes over it.
+    """What is being looked at. No model depends on it, and undo passes over it, but for the lesson.
 
     `choices` holds the open tabs and the small selections of each page, by name. Their values are keys, never
     labels, so that a page can be reworded.

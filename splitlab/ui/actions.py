@@ -107,6 +107,29 @@ def with_roles(analysis: Analysis, roles: dict[str, Role]) -> Workspace:
     return changed
 
 
+def with_shares(workspace: Workspace, training: int, validation: int) -> Workspace:
+    """In percent of the rows. The rest test. Without validation rows, nothing is pruned on them."""
+    split = replace(workspace.data.split, validation_percent=validation)
+    if split.has_share:
+        split = replace(split, train_percent=training + validation)
+    if not validation:
+        workspace = with_value(workspace, "tree.validation_pruning", "none")
+    return with_value(workspace, "data.split", split)
+
+
+def with_validation_rows(workspace: Workspace) -> Workspace:
+    """Unless there are some, a third of the training rows."""
+    split = workspace.data.split
+    return with_value(
+        workspace, "data.split.validation_percent", split.validation_percent or split.learning_percent // 3
+    )
+
+
+def with_validation_pruning(workspace: Workspace, when: str) -> Workspace:
+    workspace = with_value(workspace, "tree.validation_pruning", when)
+    return workspace if when == "none" else with_validation_rows(workspace)
+
+
 def with_order(analysis: Analysis, name: str, order: Sequence[str]) -> Workspace:
     """Categories that `order` leaves out come last. An empty order takes the column's away."""
     full = categories_in_order(analysis.prepared, name, order) if order else None

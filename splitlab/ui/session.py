@@ -126,7 +126,7 @@ class Session:
         self._record(workspace)
 
     def _record(self, workspace: Workspace) -> None:
-        if replace(workspace, view=self.workspace.view) != self.workspace:
+        if _with_view_of(self.workspace, workspace) != self.workspace:
             self.past, self.future = [*self.past[-_HISTORY:], self.workspace], []
         self.workspace = workspace
 
@@ -159,7 +159,7 @@ class Session:
             target.append(self.workspace)
             restored = source.pop()
             same_table = restored.data.source.name == self.workspace.data.source.name
-            self.workspace = replace(restored, view=self.workspace.view) if same_table else restored
+            self.workspace = _with_view_of(self.workspace, restored) if same_table else restored
 
     def restore(self, workspace: Workspace, files: Files) -> None:
         """Take a saved workspace. Its uploads may be asked for afterwards."""
@@ -236,6 +236,11 @@ class Session:
         if wanted == workspace.model_file:
             workspace = replace(workspace, model_file=None)
         self._record(workspace)
+
+
+def _with_view_of(present: Workspace, other: Workspace) -> Workspace:
+    """`other`, looked at as `present` is. A lesson speaks of its settings, so it comes and goes with them."""
+    return replace(other, view=replace(present.view, lesson=other.view.lesson))
 
 
 def _digests(workspaces: list[Workspace]) -> set[str]:

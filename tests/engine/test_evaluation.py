@@ -12,7 +12,7 @@ from engine.evaluation.curves import pruning_curve
 from engine.evaluation.measure import Measure
 from engine.evaluation.metrics import cost_threshold, evaluate
 from engine.evaluation.splits import hold_out, stratified_folds
-from engine.evaluation.validation import corrected_t_test
+from engine.evaluation.validation import Folds, corrected_t_test
 from tests.tables import random_table, sample
 
 
@@ -96,7 +96,8 @@ def test_the_cost_threshold_lowers_the_cost():
 
 def test_the_pruning_curve_equals_separate_fits():
     X, y = random_table(4, 300)
-    for point, model in zip(pruning_curve(C45(), X, y, [None, 0.01]), [C45(prune=False), C45(0.01)], strict=True):
+    curve = pruning_curve(C45(), (X, y, None), Folds.of(X, y, 5), [None, 0.01])
+    for point, model in zip(curve, [C45(prune=False), C45(0.01)], strict=True):
         assert point.validated == pytest.approx(cross_validate(model, X, y, 5).accuracy)
         assert (point.n_leaves, point.training) == (
             model.fit(X, y).n_leaves_,

@@ -6,7 +6,7 @@ from engine import C45, ID3, KNN, cross_validate
 from engine.evaluation.curves import pruning_curve
 from engine.evaluation.measure import ACCURACY, Measure
 from engine.evaluation.metrics import evaluate
-from engine.evaluation.validation import corrected_t_test
+from engine.evaluation.validation import Folds, corrected_t_test
 from tests.tables import random_table, sample
 
 COSTS = Measure((("c0", 1.0), ("c1", 9.0)))
@@ -49,6 +49,6 @@ def test_head_to_head_by_cost_equals_the_textbook_test_on_equal_folds():
 
 def test_the_pruning_curve_follows_the_costs():
     (X, y), model = random_table(0, 300), C45(0.1, threshold=0.1)
-    (point,) = pruning_curve(model, X, y, [0.1], measure=COSTS)
+    (point,) = pruning_curve(model, (X, y, None), Folds.of(X, y, 5), [0.1], COSTS)
     assert point.validated == COSTS.of(cross_validate(model, X, y, 5))
     assert point.training == COSTS.of(evaluate(model.fit(X, y), X, y))

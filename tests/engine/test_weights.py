@@ -3,7 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from engine import C45, CART, ID3, CompactTree, Edit, best_cuts, cross_validate, from_json
+from engine import C45, CART, ID3, KNN, CompactTree, Edit, Majority, best_cuts, cross_validate, from_json
+from engine.evaluation.measure import Measure
+from engine.evaluation.metrics import evaluate
+from engine.evaluation.thresholds import Sweep, at_level
 from engine.tree.explanation import journey
 from tests.tables import random_table
 
@@ -100,3 +103,21 @@ def test_a_fold_may_lack_a_weighted_class():
     assert cross_validate(CART(class_weight={2: 5}), X, y, 2).accuracy > 0.8
     with pytest.raises(ValueError, match="the classes are"):
         cross_validate(CART(class_weight={3: 5}), X, y, 2)
+
+
+def test_scores_of_weighted_rows_equal_those_of_the_rows_written_out():
+    X, y = random_table(0, 90)
+    y, counts = y.where(y == "c0", "c1"), np.arange(90) % 4 + 1
+    model, copies = C45().fit(X[:50], y[:50]), np.arange(90).repeat(counts)
+    costs = Measure((("c0", 3.0),))
+
+    def figures(scores):
+        sweep = Sweep.of(scores, 1)
+        curves = (*scores.gains(1), sweep.found, sweep.missed, sweep.false_alarms, at_level(scores, 1, 0.2).confusion)
+        single = [scores.kappa, scores.roc_area(1), scores.n_mistakes, costs.of(scores), costs.standard_error(scores)]
+        return np.concatenate([scores.confusion.ravel(), scores.interval, single, *map(np.ravel, curves)])
+
+    weighted, written_out = evaluate(model, X, y, weights=counts), evaluate(model, X.iloc[copies], y.iloc[copies])
+    np.testing.assert_allclose(figures(weighted), figures(written_out))
+    for model in (KNN(), Majority()):
+        assert cross_validate(model, X, y, 3, sample_weight=counts).n_rows == counts.sum()

@@ -9,8 +9,6 @@ from engine import C45, best_cuts, from_json
 from engine.evaluation.splits import stratified_folds
 from splitlab.cli import main
 from splitlab.results.profile import Profile
-from splitlab.state.sharing import to_token
-from splitlab.state.workspace import DataSettings, Workspace
 from splitlab.ui.actions import with_roles
 from tests.splitlab.test_guessing import made_up
 from tests.splitlab.test_target import by_link, change, opened
@@ -47,9 +45,11 @@ def test_a_test_file_needs_no_weights_and_words_are_no_weights():
     state = weighed()
     state.open_test_file("test.csv", TABLE[["x", "z", "class"]].head(7).to_csv(index=False).encode())
     assert (state.problem, len(state.analysis().dataset.test)) == (None, 7)
+    assert state.analysis().tree_scores()[0].n_rows == 7
+    state.open_test_file("counted.csv", TABLE.head(7).to_csv(index=False).encode())
+    assert state.analysis().tree_scores()[0].n_rows == TABLE["count"].head(7).sum()
     change(state, with_roles, {"z": "weight"})
     assert "needs a number of at least 0" in state.problem
-    assert to_token(Workspace(DataSettings(roles=(("a", "weight"),)))).startswith("2.")
 
 
 def test_an_arff_file_brings_its_weights():

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec.structs import replace
 
+from engine import ValidationPruning
 from engine.estimator import Classifier
 from engine.tree.lookahead import SIZES
 from engine.tree.models import Growth, LevelProgress, TreeModel
@@ -93,6 +94,10 @@ class TreeKind(ModelKind):
     def options(self, setup: TreeSetup, dataset: Dataset) -> dict[str, Any]:
         options = super().options(setup, dataset)
         options |= {"edits": setup.tree.edits, "max_cells": dashboard_limits().tree_cells}
+        if setup.tree.validation_pruning != "none" and len(held := dataset.validation):
+            options["validation_pruning"] = ValidationPruning(
+                held.X, held.y, setup.tree.validation_pruning, held.weights
+            )
         if not self.can_be_unlimited:
             options["max_leaves"] = options["max_leaves"] or SIZES
         if self.cuts_switch:
@@ -135,6 +140,8 @@ class TreeKind(ModelKind):
             parts.append(f"depth up to {tree.max_depth}")
         if tree.class_weight == "balanced":
             parts.append("classes weighed equally")
+        if tree.validation_pruning != "none":
+            parts.append(f"validation pruning {tree.validation_pruning}")
         if tree.edits:
             parts.append(counted(len(tree.edits), "edit"))
         return ", ".join(parts)

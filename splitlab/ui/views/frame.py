@@ -74,5 +74,7 @@ def _surroundings(name: str, heading: str) -> Analysis | None:
         share_menu(analysis)
     lesson = LESSONS.get(analysis.workspace.view.lesson or "")
     if lesson and name in lesson.pages:
-        messages.info(f"**{lesson.title}.** {lesson.pages[name]}")
+        with messages, st.container(horizontal=True, gap="xsmall", vertical_alignment="center", wrap=False):
+            st.info(f"**{lesson.title}.** {lesson.pages[name]}")
+            st.button("Close", on_click=state.set, args=("view.lesson", None), type="tertiary", help="Close the lesson")
     return analysis

@@ -21,15 +21,11 @@ def validation_title(analysis: Analysis) -> str:
     return "Validation cost" if analysis.measure.costs else "Validation score"
 
 
-def repeats_advice(analysis: Analysis, scores: Scores, rows: Rows) -> None:
-    fresh = Profile(analysis).fresh_scores(scores, rows)
-    if fresh is None or len(fresh.actual) > 0.95 * len(rows):
+def repeats_advice(analysis: Analysis, rows: Rows) -> None:
+    if not (share := Profile(analysis).telling_repeats(rows)):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            f"{1 - len(fresh.actual) / len(rows):.0%} of the test rows repeat a training row, which can flatter the"
-            " test score."
-        )
+        st.caption(f"{share:.0%} of the test rows repeat a training row, which can flatter the test score.")
         st.button("Keep identical rows together", on_click=session().set, args=("data.split.method", "grouped"))
 
 
@@ -38,16 +34,21 @@ def cautions(analysis: Analysis) -> None:
         widgets.say(text, st.warning)
 
 
+def chosen_cell(name: str, n_classes: int) -> list[int] | None:
+    """[actual, predicted]. A link may hold anything."""
+    cell = session().chosen(name)
+    fits = (
+        isinstance(cell, list | tuple) and len(cell) == 2 and all(type(i) is int and 0 <= i < n_classes for i in cell)
+    )
+    return list(cell) if fits else None
+
+
 def confusion(
     analysis: Analysis, scores: Scores, rows: Rows, name: str, model: Callable[[], Classifier], *, trained_on_rows: bool
 ) -> None:
     """`model` explains a row. With `trained_on_rows`, it has seen the rows, unlike the models that were scored."""
-    n, cell = len(scores.classes), session().chosen(name)
-    cell = (
-        list(cell)
-        if isinstance(cell, list | tuple) and len(cell) == 2 and all(type(i) is int and 0 <= i < n for i in cell)
-        else None
-    )
+    n = len(scores.classes)
+    cell = chosen_cell(name, n)
     left, right = st.columns(2) if n <= 12 else (st.container(), st.container())
     with left:
         confusion_matrix(

@@ -27,12 +27,10 @@ def _table_facts(analysis: Analysis) -> dict[str, str]:
         "Target": f"{dataset.target} ({len(dataset.classes)} classes){', a guess' if dataset.is_guess else ''}",
         "Columns in use": f"{len(dataset.features):,} of {len(dataset.roles):,}",
         "Split": dataset.split_text,
-        "Rows": f"{len(dataset.train):,} training, {len(dataset.test):,} test",
+        "Rows": dataset.sizes_text,
     }
     if dataset.weight_column is not None:
-        facts["Row weights"] = (
-            f"{dataset.weight_column}, for trees, rules and cuts. Scores and KNN count each row once."
-        )
+        facts["Row weights"] = f"{dataset.weight_column}. Only among KNN's neighbours does each row count once."
     if analysis.interest is not None:
         facts["Class of interest"] = analysis.interest
     if analysis.threshold is not None:

@@ -1,5 +1,7 @@
 """The Data page's controls: where the table comes from, which columns count, and how it is divided."""
 
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
 from msgspec.structs import replace
@@ -12,9 +14,9 @@ from splitlab.results.analysis import Analysis
 from splitlab.results.profile import Profile
 from splitlab.state.lessons import LESSONS, lesson_workspace
 from splitlab.state.samples import SAMPLES, sample_workspace
-from splitlab.state.workspace import PASTED
+from splitlab.state.workspace import PASTED, Split
 from splitlab.ui import widgets
-from splitlab.ui.actions import with_order, with_roles
+from splitlab.ui.actions import with_order, with_roles, with_shares
 from splitlab.ui.navigation import script_of
 from splitlab.ui.session import session
 
@@ -88,18 +90,35 @@ def split_controls(analysis: Analysis) -> None:
         widgets.uploader("Test file", "test", state.open_test_file)
         if split.test_file:
             widgets.remark(f"Testing on {split.test_file.name}")
-    elif split.method != "all":
-        share, seed = st.columns(2)
-        with share:
-            widgets.setting(
-                st.number_input, "Training rows, %", "data.split.train_percent", min_value=5, max_value=95, step=5
-            )
-        if split.method in RANDOM_SPLITS:
-            with seed:
-                widgets.setting(st.number_input, "Seed", "data.split.seed", min_value=0, max_value=10**9)
+    _shares(split)
     if advice := Profile(analysis).time_advice():
         widgets.remark(advice)
         st.button("Split by time", on_click=choose, args=("time",))
+
+
+def _shares(split: Split) -> None:
+    """Validation rows come out of the training rows, so the test rows stay the same."""
+    whole, validation = split.learning_percent, split.validation_percent
+
+    def share(
+        label: str, value: int, shares: Callable[[int], tuple[int, int]], least: int, most: int, **more: str
+    ) -> None:
+        def apply(new: int) -> None:
+            session().update(lambda workspace: with_shares(workspace, *shares(new)))
+
+        bounds = {"min_value": min(least, value), "max_value": max(most, value), "step": 5}
+        widgets.controlled(st.number_input, label, f"share.{label}", value, apply, **bounds, **more)
+
+    left, right = st.columns(2)
+    if split.has_share:
+        with left:
+            most = 100 - validation if validation else 95
+            share("Training rows, %", whole - validation, lambda new: (new, validation), 5, most)
+    with right if split.has_share else left:
+        purpose = "Rows set aside to choose settings and to prune. With 0, folds of the training rows do the choosing."
+        share("Validation, %", validation, lambda new: (whole - new, new), 0, whole - 5, help=purpose)
+    if split.method in RANDOM_SPLITS or (validation and not split.has_share):
+        widgets.setting(st.number_input, "Seed", "data.split.seed", min_value=0, max_value=10**9)
 
 
 def _time_columns(analysis: Analysis) -> None:

@@ -9,7 +9,7 @@ from engine.encoding import Column
 from engine.tree.inspection import Candidate, NodeReport
 from engine.tree.node_tests import ANY_VALUE, EACH_VALUE, NodeTest
 from engine.tree.paths import Path, branch_condition
-from splitlab.problems import Problem, quoted
+from splitlab.problems import Problem, counted, quoted
 from splitlab.reading.typed_values import parse_point, show_point
 from splitlab.results.analysis import Analysis
 from splitlab.ui.actions import with_edit
@@ -56,6 +56,8 @@ def controls(analysis: Analysis, node: int, report: NodeReport) -> None:
             "Make it a leaf", disabled=bool(model.tree_.is_leaf[node]), on_click=apply, args=(_fixed(Edit(path)),)
         )
         st.button("Reset all edits", disabled=not model.edits, on_click=session().set, args=("tree.edits", ()))
+    if node in model.edited_nodes() and (n_empty := sum(not model.tree_.weight[c] for c in model.tree_.children(node))):
+        st.warning(f"This split leaves {counted(n_empty, 'branch', 'branches')} without a training row.")
     st.caption("The tree regrows below a forced split, and pruning never removes it.")
 
 

@@ -34,7 +34,12 @@ def figures(analysis: Analysis, slot: Any, *, validated: bool) -> None:
     elif validated:
         (name, value, remark), *others = score_figures(analysis, *analysis.tree_scores(), "Cross-validated")
         folds = analysis.usable_folds(analysis.workspace.folds)
-        row += [(f"{name}, {folds} folds", value, "; ".join([remark, *_caveats(analysis)])), *others]
+        caveats = [] if analysis.has_validation_rows else _caveats(analysis)
+        row += [(f"{name}, {folds} folds", value, "; ".join([remark, *caveats])), *others]
+        if analysis.has_validation_rows:
+            row.insert(
+                1, (validation_title(analysis), _validated(analysis, analysis.setup), "; ".join(_caveats(analysis)))
+            )
     else:
         row.append((validation_title(analysis), "…", ""))
     if analysis.measure.costs:
@@ -52,7 +57,8 @@ def _caveats(analysis: Analysis) -> list[str]:
     setup, remarks = analysis.setup, []
     if setup.tree.edits:
         remarks.append(f"automatic tree {_validated(analysis, replace(setup, tree=replace(setup.tree, edits=())))}")
-    return [*remarks, "may be optimistic"] if is_hand_tuned(setup) else remarks
+    is_optimistic = is_hand_tuned(setup) or analysis.tree().validation_pruning is not None
+    return [*remarks, "may be optimistic"] if is_optimistic else remarks
 
 
 def pruning(analysis: Analysis) -> None:
@@ -68,12 +74,14 @@ def pruning(analysis: Analysis) -> None:
     folds, tried = analysis.pruning_folds()
     used = counted(folds, "fold" if analysis.dataset.times is None else "period")
     used = f"{tried} of {used}" if tried < folds else used
+    used = "the validation rows" if analysis.has_validation_rows else f"{used} of the training rows"
+    automatic = analysis.tree(replace(analysis.setup, tree=replace(analysis.setup.tree, edits=())))
     st.caption(
-        "Pruning tightens from right to left; the upright line is the present tree. Click a point to adopt it."
-        f" Validated on {used} of the training rows, without edits."
+        "Pruning tightens from right to left; the upright line is the present setting. Click a point to adopt it."
+        f" Validated on {used}. The curve and the line leave out your edits."
     )
     widgets.chart(
-        charts.pruning(points, analysis.tree().n_leaves_, analysis.measure),
+        charts.pruning(points, automatic.n_leaves_, analysis.measure),
         key="pruning curve",
         on_select=adopt,
         selection_mode="points",
