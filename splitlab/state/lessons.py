@@ -86,12 +86,12 @@ LESSONS = {
     "validation": Lesson(
         "Pruning on validation rows",
         replace(
-            with_value(sample_workspace("votes"), "data.split.validation_percent", 25),
-            tree=TreeSettings("ID3"),
+            with_value(sample_workspace("churn"), "data.split.validation_percent", 25),
+            tree=TreeSettings("CART", max_leaves=None),
             view=View(choices=(("tree tab", "validation"),)),
         ),
         {
-            "tree": "Half the members grow this tree, a quarter validate it and a quarter test it. Below the tree,"
+            "tree": "Half the customers grow this tree, a quarter validate it and a quarter test it. Below the tree,"
             " prune after growth: each split must get more validation rows right than a leaf would, and the table"
             " counts them. Then try before growth, and see under Three scores what each did to the training and test"
             " scores."

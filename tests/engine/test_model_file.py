@@ -18,13 +18,15 @@ GROUPED = [Edit((), "colour", group=("red",)), Edit((Condition("gone", among=("x
 ORDERED = {"shop": Recipe(order=tuple("gcab"))}
 MODELS = [
     C45(edits=EDITS),
-    ID3(cuts={"tied": None, "smooth": np.array([0.0])}),
+    ID3(min_gain=0.0, cuts={"tied": None, "smooth": np.array([0.0])}),
     KNN(np.int64(4), "cosine", "standard", "distance"),
 ]
 LATER_MODELS = [
     CART(max_leaves=9, class_weight="balanced", edits=GROUPED, recipes=ORDERED),
     CompactTree(5, {"c0": 2}),
     C45(class_weight={"c1": 3}),
+    ID3(max_depth=2),
+    ID3("error", 0.0),
     ID3(max_depth=2, recipes=ORDERED),
     RuleSet(6, "balanced", recipes=ORDERED),
 ]
