@@ -12,10 +12,12 @@ from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_SLICE_ENDS = (0.3, 0.8, 6.0, 12.0, 24.0, 48.0)
+_SLICE_ENDS = (0.3, 0.8, *(6.0 * 2**doublings for doublings in range(20)))
 """Seconds. Within a slice the first to come goes first, so few jobs stand half done with their memory in use."""
 _HEAVY_RANK = 3
 """Heavy work is known to be long, so it starts as if it had used this many slices."""
+_LONGEST_WAIT, _GRANT_SECONDS = 10.0, 0.5
+"""After this wait a visit runs briefly beside the others, or a stream of short visits could stop it for good."""
 _POLL_SECONDS = 0.1
 
 _changed = threading.Condition()
@@ -29,6 +31,7 @@ class Claim:
     def __init__(self) -> None:
         self._arrival, self._earlier = next(_arrivals), 0.0
         self._running_since: float | None = None
+        self._waiting_since = self._granted_until = 0.0
         self.is_heavy = False
 
     @property
@@ -44,16 +47,24 @@ class Claim:
     def _is_first(self) -> bool:
         return min(_claims, key=Claim._rank) is self
 
+    def _may_run(self) -> bool:
+        now = time.monotonic()
+        if now - self._waiting_since > _LONGEST_WAIT:
+            self._granted_until = now + _GRANT_SECONDS
+        return now < self._granted_until or self._is_first()
+
     def give_way(self, check: Callable[[], None]) -> None:
-        """Return once no other claim ranks before this one. Meanwhile, `check` may raise."""
+        """Return once no other claim ranks before this one, or after a long wait. Meanwhile, `check` may raise."""
         with _changed:
+            if self._running_since is not None or self not in _claims:
+                self._waiting_since = time.monotonic()
             _claims.add(self)
-            if self._running_since is not None and self._is_first():
+            if self._running_since is not None and self._may_run():
                 return
             self._pause()
         while True:
             with _changed:
-                if _changed.wait_for(self._is_first, _POLL_SECONDS):
+                if _changed.wait_for(self._may_run, _POLL_SECONDS):
                     self._running_since = time.monotonic()
                     return
             check()

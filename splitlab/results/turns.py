@@ -67,7 +67,12 @@ class Visit:
 
     def waiting(self) -> AbstractContextManager[None]:
         """For a wait on another visit."""
-        return self.claim.set_aside(self.listener.check)
+        return self.claim.set_aside(self.stand_by)
+
+    def stand_by(self) -> None:
+        """For a wait on the processor, in the visit's own thread."""
+        self.listener.tell(WORKING)
+        self.listener.check()
 
     def _wait_for_turn(self) -> None:
         if self.has_turn:
@@ -134,7 +139,7 @@ def visit(listener: Listener | None = None) -> Iterator[Visit]:
     current = Visit(listener or Listener())
     token = _current.set(current)
     try:
-        current.claim.give_way(current.listener.check)
+        current.claim.give_way(current.stand_by)
         with watched(current.checkpoint):
             yield current
     finally:

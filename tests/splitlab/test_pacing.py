@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from splitlab.results import pacing
+from splitlab.results import pacing, turns
 from splitlab.results.pacing import Claim
 
 
@@ -59,3 +59,41 @@ def test_heavy_work_starts_behind_and_one_who_waits_for_it_stands_aside(clock):
     with light.set_aside(refuse):
         assert runs(heavy)
     assert not runs(heavy)
+
+
+def test_an_unbroken_stream_of_short_visits_does_not_starve_heavy_work(clock):
+    heavy, n_runs = Claim(), 0
+    heavy.is_heavy = True
+    for step in range(300):
+        clock.now, light = step / 5, Claim()
+        assert runs(light)
+        n_runs += runs(heavy)
+        light.withdraw()
+    assert 10 <= n_runs <= 20
+
+
+def test_a_very_long_visit_that_is_stuck_on_a_lock_lets_its_holder_go_on(clock):
+    stuck, holder = Claim(), Claim()
+    assert runs(holder)
+    clock.now = 50
+    assert [runs(stuck), runs(holder)] == [True, False]
+    clock.now = 150
+    assert runs(holder)
+    clock.now = 151
+    assert runs(holder)
+
+
+def test_a_visit_that_waits_to_begin_is_told_so(clock):
+    class Listener(turns.Listener):
+        def tell(self, text):
+            heard.append(text)
+
+        def check(self):
+            other.withdraw()
+
+    heard, other = [], Claim()
+    with turns.visit(Listener()):
+        assert heard == []
+    assert runs(other)
+    with turns.visit(Listener()):
+        assert heard == [turns.WORKING]
