@@ -9,13 +9,13 @@ from splitlab.ui.widgets import Tab
 
 with page("data", "Choose a table") as analysis:
     question = st.container()
-    source.lessons()
     controls, table = st.columns([2, 5], gap="medium")
-    notes, warnings = table.container(), table.container()
+    is_sample = analysis.workspace.data.source.digest is None
+    lessons_first, notes, warnings = table.container(), table.container(), table.container()
     with table, widgets.errors_in_place():
         with notes:
             reading.refused_upload()
-            if analysis.workspace.data.source.digest is None:
+            if is_sample:
                 st.caption(SAMPLES[analysis.workspace.data.source.name].about)
             reading.reading_notes(analysis)
             if analysis.workspace.model_file:
@@ -29,6 +29,8 @@ with page("data", "Choose a table") as analysis:
                 Tab("reading", "How it was read", lambda: reading.reading_options(analysis)),
             ],
         )
+    with lessons_first if is_sample else table:
+        source.lessons()
     with question:
         target.question(analysis)
     with controls:

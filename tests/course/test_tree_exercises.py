@@ -133,7 +133,7 @@ def test_pruning_the_melons_after_growth():
     assert (state.analysis().tree().n_leaves_, melons("after").analysis().tree().n_leaves_) == (7, 3)
     state.choose("tree tab", "validation")
     shown = "".join(html.proto.body for html in started(state).switch_page("pages/tree.py").run().get("html"))
-    assert ("42.9% → 57.1%" in shown, shown.count("make a leaf")) == (True, 2)
+    assert ("42.9%\xa0→\xa057.1%" in shown, shown.count("remove")) == (True, 2)
 
 
 def test_xor_needs_a_split_that_gains_nothing():

@@ -6,7 +6,7 @@ import streamlit as st
 
 from engine.tree.decisions import Decision, decisions
 from engine.tree.models import TreeModel
-from engine.tree.paths import rule_of
+from engine.tree.paths import Path, rule_of
 from engine.wording import show_rule, show_weight
 from splitlab.output import markup
 from splitlab.problems import counted
@@ -20,6 +20,7 @@ from splitlab.ui.views.scores import chosen_cell
 
 _SIDE_BY_SIDE_CLASSES = 5
 _MOST_DECISIONS = 200
+_NAMED_STEPS = 3
 _WHEN = {
     "none": "Off",
     "before": "Before growth",
@@ -99,10 +100,16 @@ def pruning(analysis: Analysis) -> None:
         st.caption(note)
 
 
+def _node_name(model: TreeModel, path: Path) -> str:
+    if len(path) > _NAMED_STEPS:
+        return f"Depth {len(path)}: … {show_rule(model.columns_, rule_of(path[-1:]))}"
+    return show_rule(model.columns_, rule_of(path)) if path else "The root"
+
+
 def _cells(model: TreeModel, decision: Decision, when: str) -> list[object]:
-    kept, cut = ("split", "stop") if when == "before" else ("keep", "make a leaf")
+    kept, cut = ("split", "stop") if when == "before" else ("keep", "remove")
     cells = [
-        show_rule(model.columns_, rule_of(decision.path)) if decision.path else "The root",
+        _node_name(model, decision.path),
         decision.test,
         str(decision.label),
         decision.n_rows,
@@ -110,7 +117,7 @@ def _cells(model: TreeModel, decision: Decision, when: str) -> list[object]:
         decision.errors_with_split,
         kept if decision.is_kept else cut,
     ]
-    return [*cells, "{:.1%} → {:.1%}".format(*decision.accuracy)] if decision.accuracy else cells
+    return [*cells, "{:.1%}\xa0→\xa0{:.1%}".format(*decision.accuracy)] if decision.accuracy else cells
 
 
 def _notes(analysis: Analysis, *, is_cut_short: bool) -> list[str]:
