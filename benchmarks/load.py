@@ -179,6 +179,8 @@ def run(n_visitors=VISITORS, scale=1.0):
         started = time.perf_counter()
         samples, uploaded, peak = asyncio.run(crowd(address, process, n_visitors, files))
         seconds, logged = time.perf_counter() - started, log.read_text().count("Traceback")
+        if logged:
+            print(log.read_text(), file=sys.stderr)
     errors = sum(screen.faults + len(screen.refusals) for screen in samples)
     times = np.percentile([screen.seconds for screen in samples], [50, 95, 100])
     yield header("Visitors on samples", "Pages", "Errors", "Median", "95th percentile", "Slowest")

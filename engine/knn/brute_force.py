@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Array, gather
+from engine.arrays import Array, gather, slices
 from engine.interruption import checkpoint
 from engine.knn.screens import Block, Screen, make_screen
 from engine.knn.selection import first_of_each, k_nearest, measure, rough_order
@@ -10,7 +10,7 @@ from engine.knn.space import Extent, Space
 
 _TILE_ROWS = 4096
 _GROUP_ROWS = 32
-_PENDING_PAIRS = 1 << 18
+_PENDING_PAIRS = 1 << 17
 _LARGEST_SCORE = np.finfo(np.float32).max
 
 
@@ -50,10 +50,6 @@ class _Scan:
             self.screen.scores(features, self.block, scores)
             scores[(rows < 0).nonzero()[0]] = np.inf
             self._collect(rows, scores, tighten=number & (number - 1) == 0)
-            if sum(len(pair[0]) for pair in self.pending) > _PENDING_PAIRS + self.least.size:
-                found = self._settle()[1]
-                queries, _ = np.nonzero(found >= 0)
-                self.pending = [(queries, found[found >= 0], np.full(len(queries), -np.inf, np.float32))]
         return self._settle()
 
     def _collect(self, rows: Array, scores: Array, *, tighten: bool) -> None:
@@ -65,12 +61,23 @@ class _Scan:
         if tighten:
             self.least = np.sort(np.hstack([self.least, minima.T]).copy("C"), axis=1)[:, : self.k]
             self._tighten(self.least[:, -1])
-        hits = (minima <= self.cutoff).ravel().nonzero()[0]
-        group, query = np.divmod(hits, len(self.queries))
-        members = groups.take(hits, axis=1, mode="clip")
-        near = (members <= self.cutoff.take(query)).ravel().nonzero()[0]
-        member, hit = np.divmod(near, len(hits) or 1)
-        self.pending.append((query.take(hit), rows.take(member * len(minima) + group.take(hit)), members.take(near)))
+        all_hits = (minima <= self.cutoff).ravel().nonzero()[0]
+        # Where most rows are equally far, as with many categories, nearly every pair is a candidate.
+        for part in slices(len(all_hits), _PENDING_PAIRS // size) or [slice(0)]:
+            group, query = np.divmod(hits := all_hits[part], len(self.queries))
+            members = groups.take(hits, axis=1, mode="clip")
+            near = (members <= self.cutoff.take(query)).ravel().nonzero()[0]
+            member, hit = np.divmod(near, len(hits) or 1)
+            found = rows.take(member * len(minima) + group.take(hit))
+            self.pending.append((query.take(hit), found, members.take(near)))
+            if sum(len(pair[0]) for pair in self.pending) > _PENDING_PAIRS + self.least.size:
+                self._keep_only_nearest()
+
+    def _keep_only_nearest(self) -> None:
+        checkpoint()
+        found = self._settle()[1]
+        queries, _ = np.nonzero(found >= 0)
+        self.pending = [(queries, found[found >= 0], np.full(len(queries), -np.inf, np.float32))]
 
     def _tighten(self, kth_score: Array) -> None:
         cutoff = np.minimum(self.screen.cutoff(kth_score, self.block), self.cutoff)

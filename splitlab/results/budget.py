@@ -39,7 +39,7 @@ class Budget:
 
 
 # Community Cloud promises 690 MB. The gap is for what work takes between two checkpoints.
-SHARED = Budget(450e6, 560e6, 620e6, upload_bytes=100e6, seconds=30, waiting=12)
+SHARED = Budget(450e6, 560e6, 610e6, upload_bytes=100e6, seconds=30, waiting=12)
 BUDGET = SHARED if dashboard_limits() is HOSTED else Budget()
 _PROCESS = psutil.Process()
 

@@ -220,6 +220,7 @@ class Session:
         """Take the upload that a saved workspace asks for, by itself or from a project. The settings stay."""
         with self.attempt():
             if digest_of(data) == wanted.digest:
+                self.admit(data)
                 self.files[str(wanted.digest)] = data
             elif not is_project(data):
                 raise Problem(f"{quoted(name)} is not the file that this view was made with: its content differs.")

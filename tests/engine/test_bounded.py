@@ -12,6 +12,7 @@ from engine import C45, CART, ID3, KNN, CompactTree, best_cuts
 from engine.arrays import map_threads
 from engine.evaluation.validation import cross_validate
 from engine.interruption import checkpoint, watched
+from engine.knn import brute_force
 from engine.tree.inspection import Inspector
 from engine.tree.paths import Edit
 from engine.tree.raising import DividedRowRaiser
@@ -154,3 +155,12 @@ def test_a_watcher_is_heard_in_worker_threads(monkeypatch):
     with watched(lambda: heard.add(threading.get_ident())):
         map_threads(lambda _: both.wait(), range(2))
     assert len(heard) == 2
+
+
+def test_rows_that_are_all_equally_far_are_measured_in_batches(monkeypatch):
+    monkeypatch.setattr("engine.knn.brute_force._PENDING_PAIRS", 2000)
+    sizes, measure = [], brute_force.measure
+    monkeypatch.setattr(brute_force, "measure", lambda *given: sizes.append(len(given[-1])) or measure(*given))
+    X = pd.DataFrame({name: [f"v{row}" for row in range(900)] for name in "ab"})
+    rows = KNN(3).fit(X[:800], np.arange(800) % 2).kneighbors(X[800:])[1]
+    assert (rows.tolist(), max(sizes) < 5000) == ([[0, 1, 2]] * 100, True)
