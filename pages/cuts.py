@@ -21,9 +21,10 @@ with page("cuts", "Cut a number into bins") as analysis:
         st.stop()
     with controls:
         cuts.controls(profile, name)
+        is_wanted = widgets.asked_to_search(cuts.SCORE_BUTTON, profile.search_seconds(analysis.dataset.numeric))
     with picture:
-        figures = st.empty()
-        cuts.figures(profile, name, figures, validated=False)
+        figures = st.container(key="cut-figures").empty()
+        cuts.figures(profile, name, figures, cuts.COMING if is_wanted else cuts.NOT_STARTED)
         cuts.editor(profile, name)
         explore.class_legend(profile)
     widgets.tabs(
@@ -36,7 +37,5 @@ with page("cuts", "Cut a number into bins") as analysis:
         ],
     )
     st.caption(f"Validation score: {analysis.quick_method()}")
-    with controls:
-        is_wanted = widgets.asked_to_search("Score a tree on cuts", profile.search_seconds(analysis.dataset.numeric))
     if is_wanted:
-        cuts.figures(profile, name, figures, validated=True)
+        cuts.figures(profile, name, figures, cuts.validation(profile, name))

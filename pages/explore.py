@@ -9,6 +9,14 @@ from splitlab.ui.widgets import Tab
 with page("explore", "Which columns tell the classes apart?") as analysis:
     profile = Profile(analysis)
     pictures, side = st.columns([7, 3], gap="medium")
+    # What can be read at once goes first, since the browser takes a while over its first chart.
+    is_quick = explore.is_ranked_at_once(profile)
+    with side:
+        ranking = st.container()
+        explore.class_balance(profile)
+    if is_quick:
+        with ranking:
+            explore.ranking(profile)
     with pictures:
         views = [Tab("gallery", "Gallery", lambda: explore.gallery(profile))] if analysis.dataset.image_side else []
         views.append(Tab("distributions", "Distributions", lambda: explore.distributions(profile)))
@@ -16,8 +24,6 @@ with page("explore", "Which columns tell the classes apart?") as analysis:
             views.append(Tab("scatter", "Scatter matrix", lambda: explore.scatter_matrix(profile)))
         views.append(Tab("missing", "Missing values", lambda: explore.missing_values(profile)))
         widgets.tabs("explore tab", views)
-    with side:
-        ranking = st.container()
-        explore.class_balance(profile)
-    with ranking:
-        explore.ranking(profile)
+    if not is_quick:
+        with ranking:
+            explore.ranking(profile)

@@ -12,6 +12,7 @@ from engine.tree.explanation import least_step
 from engine.tree.paths import bin_condition
 from engine.wording import show_branch
 from splitlab.datasets.dataset import Rows
+from splitlab.datasets.orders import class_order
 from splitlab.reading.typed_values import parse_points, show_points
 from splitlab.results.profile import Profile
 
@@ -41,12 +42,13 @@ def bin_table(profile: Profile, name: str) -> tuple[list[str], list[list[object]
     """(the header, a row for each bin)"""
     cuts, criterion = profile.cuts(name), profile.analysis.workspace.cuts.criterion
     impurities = (gini_of if criterion == "gini" else entropy_of)(cuts.counts)
-    bins = zip(bin_names(profile.encoded(name)[0], cuts.points), cuts.counts.T, impurities, strict=True)
+    order = class_order(profile.dataset.classes)
+    bins = zip(bin_names(profile.encoded(name)[0], cuts.points), cuts.counts[order].T, impurities, strict=True)
     rows: list[list[object]] = [
         [label, *map(_amount, [counts.sum(), *counts]), f"{impurity:.4f}"] for label, counts, impurity in bins
     ]
     total = "Rows" if profile.train.weights is None else "Weight"
-    return ["Bin", total, *map(str, profile.dataset.classes), criterion.capitalize()], rows
+    return ["Bin", total, *map(str, profile.dataset.classes[order]), criterion.capitalize()], rows
 
 
 def rows_in_bin(profile: Profile, name: str, index: int) -> Array:

@@ -112,7 +112,8 @@ def choices(label: str, name: str, among: Sequence[str], default: Sequence[str],
     values = (
         [value for value in dict.fromkeys(map(str, saved)) if value in among] if isinstance(saved, list | tuple) else []
     )
-    values = (values or list(default))[: options.get("max_selections")]
+    # Cleared stays cleared. The default stands in only for no choice, or for columns that are gone.
+    values = (values if values or saved in ([], ()) else list(default))[: options.get("max_selections")]
     return controlled(
         st.multiselect,
         label,

@@ -1,6 +1,7 @@
 """What all figures share."""
 
 import html
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,6 +15,18 @@ def plain(text: object, at_most: int = 200) -> str:
     text = str(text)
     text = text if len(text) <= at_most else text[: at_most - 1] + "…"
     return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
+
+
+def wrapped(text: str, width: int) -> str:
+    """Like `plain`, on up to three lines, which end at spaces, hyphens and underscores where they can."""
+    # textwrap breaks at a tab, and not at an underscore.
+    lines = textwrap.wrap(
+        " ".join(text.split()).replace("_", "_\t"), width + 1, expand_tabs=False, replace_whitespace=False
+    )
+    lines = [line.replace("\t", "") for line in lines]
+    if len(lines) > 3:
+        lines[2:] = [lines[2][: width - 1] + "…"]
+    return "<br>".join(map(plain, lines))
 
 
 def axis(title: object = "", **options: Any) -> Spec:

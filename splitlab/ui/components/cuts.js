@@ -1,9 +1,10 @@
 // A histogram stacked by class, with cut lines that move by pointer or by arrow keys.
 const HEIGHT = 340;
 const PLOT = { top: 34, bottom: HEIGHT - 36, left: 46, right: 14 };
+const TAG = { top: 4, height: 22, pitch: 24 };
 
-function ticks(low, high, count) {
-  const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
+function ticks(low, high, count, leastStep = 0) {
+  const rough = Math.max((high - low) / count, leastStep), power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.999), first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => Number(((first + i) * step).toPrecision(15)));
 }
@@ -51,6 +52,7 @@ class CutEditor {
     const { edges, counts, colours, optimal, isDate } = this.data, { points } = this;
     this.drawn = JSON.stringify(this.data);
     this.width = this.svg.clientWidth;
+    if (this.width <= PLOT.left + PLOT.right) return; // Not laid out yet, or no longer on the page.
     this.low = Math.min(edges[0], ...points);
     this.high = Math.max(edges.at(-1), ...points);
     const x = (value) => this.x(value), tallest = Math.max(...counts.map((bar) => bar.reduce((a, b) => a + b)));
@@ -60,7 +62,7 @@ class CutEditor {
       parts.push(make("line", { class: "grid", x1: PLOT.left, x2: this.width - PLOT.right, y1: y(count), y2: y(count) }),
         make("text", { x: PLOT.left - 6, y: y(count) + 4, class: "axis end" }, count.toLocaleString("en")));
     }
-    for (const value of ticks(this.low, this.high, Math.max(2, this.width / (isDate ? 150 : 80)))) {
+    for (const value of ticks(this.low, this.high, Math.max(2, this.width / (isDate ? 150 : 80)), this.data.step)) {
       parts.push(make("text", { x: x(value), y: HEIGHT - 6, class: "axis" }, this.show(value)));
     }
     counts.forEach((bar, i) => {
@@ -79,6 +81,7 @@ class CutEditor {
     for (const value of optimal) {
       parts.push(make("path", { class: "optimum", d: `M${x(value)} ${PLOT.bottom + 3}l6 10h-12z` }, make("title", {}, `Optimal cut: ${this.show(value)}`)));
     }
+    this.tags = [];
     this.handles = points.map((_, index) => this.handle(index));
     this.svg.replaceChildren(...parts, ...this.handles);
     this.handles[focused]?.focus();
@@ -86,16 +89,37 @@ class CutEditor {
 
   x(value) { return PLOT.left + ((value - this.low) / (this.high - this.low)) * (this.width - PLOT.left - PLOT.right); }
 
+  // A tag goes below the earlier ones that it would cover, so every cut can be read and grabbed.
+  stackTags() {
+    this.tags.forEach((tag, index) => {
+      const covered = this.tags.slice(0, index).filter((other) => other.left < tag.right && tag.left < other.right);
+      tag.top = Math.max(TAG.top, ...covered.map((other) => other.top + TAG.pitch));
+      tag.lower(tag.top);
+    });
+  }
+
   handle(index) {
-    const { step } = this.data, { points } = this, label = make("text", { y: 20 }), tag = make("rect", { class: "tag", y: 4, height: 22, rx: 11 });
+    const { step } = this.data, { points } = this, label = make("text"), tag = make("rect", { class: "tag", height: TAG.height, rx: 11 });
+    const grip = make("rect", { class: "grip", x: -10, width: 20 }), line = make("line", { y2: PLOT.bottom });
+    const lower = (top) => {
+      tag.setAttribute("y", top);
+      label.setAttribute("y", top + 16);
+      line.setAttribute("y1", top + TAG.height - 2);
+      grip.setAttribute("y", top);
+      grip.setAttribute("height", PLOT.bottom - top);
+    };
     const handle = make("g", { class: "handle", role: "slider", tabindex: 0, "aria-label": `Cut ${index + 1}`, "aria-valuemin": this.low, "aria-valuemax": this.high },
-      make("rect", { class: "grip", x: -10, width: 20, y: 4, height: PLOT.bottom - 4 }), make("line", { y1: 24, y2: PLOT.bottom }), tag, label);
+      grip, line, tag, label);
     let value;
     const place = (to) => {
       value = to;
       label.textContent = this.show(value);
       const width = 18 + 7.5 * label.textContent.length;
-      tag.setAttribute("x", -width / 2);
+      const left = clamp(this.x(value) - width / 2, 0, this.width - width);
+      this.tags[index] = { left, right: left + width, lower };
+      this.stackTags();
+      tag.setAttribute("x", left - this.x(value));
+      label.setAttribute("x", left + width / 2 - this.x(value));
       tag.setAttribute("width", width);
       handle.setAttribute("transform", `translate(${this.x(value)} 0)`);
       handle.setAttribute("aria-valuenow", value);

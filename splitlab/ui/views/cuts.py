@@ -26,6 +26,8 @@ from splitlab.ui.session import Session, session
 from splitlab.ui.views.explore import class_legend
 from splitlab.ui.views.scores import validation_title
 
+SCORE_BUTTON = "Score a tree on cuts"
+COMING, NOT_STARTED = ("…", ""), ("Not started", f"press “{SCORE_BUTTON}”")
 _LISTED_COLUMNS = 60
 
 
@@ -125,7 +127,7 @@ def controls(profile: Profile, name: str) -> None:
         st.caption("Every gap between this column's values has a cut.")
 
 
-def figures(profile: Profile, name: str, slot: Any, *, validated: bool) -> None:
+def figures(profile: Profile, name: str, slot: Any, score: tuple[str, str]) -> None:
     """The tree's score takes longest, so the row is drawn first without it."""
     analysis, cuts = profile.analysis, profile.cuts(name)
     settings = analysis.workspace.cuts
@@ -133,7 +135,6 @@ def figures(profile: Profile, name: str, slot: Any, *, validated: bool) -> None:
     uncut = profile.ordered(name).cut_at([], settings.criterion).impurity
     shown, least = f"{cuts.impurity:.4f}", f"{optimum:.4f}"
     is_optimal = cuts.impurity - optimum < 1e-12
-    score, change = _validation(profile, name) if validated else ("…", "")
     row = [
         (f"{settings.criterion.capitalize()} of the bins", shown, f"from {uncut:.4f} uncut"),
         (
@@ -141,12 +142,12 @@ def figures(profile: Profile, name: str, slot: Any, *, validated: bool) -> None:
             f"{0 if is_optimal else shown_difference(shown, least):.4f}",
             "these cuts are optimal" if is_optimal else f"▲ marks the optimal cuts: {least}",
         ),
-        (f"{validation_title(analysis)} of {tree_on_cuts(analysis.workspace.tree).algorithm} on cuts", score, change),
+        (f"{validation_title(analysis)} of {tree_on_cuts(analysis.workspace.tree).algorithm} on cuts", *score),
     ]
     slot.html(markup.figures(row))
 
 
-def _validation(profile: Profile, name: str) -> tuple[str, str]:
+def validation(profile: Profile, name: str) -> tuple[str, str]:
     """(the tree's score, how it compares with the score that "Reset to optimal" would show)"""
     analysis, settings, measure = profile.analysis, profile.analysis.workspace.cuts, profile.analysis.measure
     tree = tree_on_cuts(analysis.workspace.tree)
@@ -161,7 +162,8 @@ def _validation(profile: Profile, name: str) -> tuple[str, str]:
 
 
 def bins(profile: Profile, name: str) -> None:
-    widgets.table(*binning.bin_table(profile, name))
+    with st.container(key="bins"):
+        widgets.table(*binning.bin_table(profile, name))
     left_out = len(profile.train) - int(profile.ordered(name).n_rows)
     blanks = f" {counted(left_out, 'row')} with a missing value left out." if left_out else ""
     st.caption(f"Cuts are fitted on the training rows only.{blanks}")

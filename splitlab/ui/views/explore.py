@@ -14,7 +14,9 @@ from splitlab.ui.charts import columns as charts
 _STYLES = {"violins": "Violins", "histograms": "Histograms"}
 _RANKINGS = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini"}
 _LISTED_COLUMNS = 200
+_BEST_COLUMNS = 8
 _GALLERY_IMAGES = 12
+_AT_ONCE_SECONDS = 0.5
 
 
 def class_legend(profile: Profile) -> None:
@@ -30,12 +32,15 @@ def distributions(profile: Profile) -> None:
         names = widgets.choices(
             "Columns", "shown", dataset.features, default, max_selections=8, label_visibility="collapsed"
         )
-        any_numeric = any(name in dataset.numeric for name in names)
+        spread = [name for name in names if name in dataset.numeric and not charts.has_few_values(profile, name)]
         style = (
             widgets.keyed_choice(widgets.switch, "Style", "style", _STYLES, label_visibility="collapsed")
-            if any_numeric
+            if spread
             else ""
         )
+    if not names:
+        st.caption("Choose a column to see how its values differ between the classes.")
+        return
     class_legend(profile)
     with st.container(key="distributions"):
         for name in names:
@@ -43,6 +48,8 @@ def distributions(profile: Profile) -> None:
                 widgets.chart(charts.category_bars(profile, name), key=f"bars.{name}")
             elif not len(profile.ordered(name).values):
                 widgets.remark(f"{name} is always missing.")
+            elif name not in spread:
+                widgets.chart(charts.value_bars(profile, name), key=f"bars.{name}")
             else:
                 shape = charts.violins if style == "violins" else charts.histograms
                 widgets.chart(shape(profile, name), key=f"shape.{name}")
@@ -106,19 +113,23 @@ def gallery(profile: Profile) -> None:
                 st.image(strip, width=44 * len(rows), output_format="PNG")
 
 
+def is_ranked_at_once(profile: Profile) -> bool:
+    return profile.ranking_seconds() <= _AT_ONCE_SECONDS
+
+
 def ranking(profile: Profile) -> None:
     if not widgets.asked_to_search("Rank the columns by their exact cuts", profile.ranking_seconds()):
         return
     by = widgets.choice(widgets.switch, "Columns ranked by", "ranking", list(_RANKINGS), format_func=_RANKINGS.get)
-    ranked = profile.ranking().sort_values(by, ascending=by == "gini", kind="stable").head(_LISTED_COLUMNS)
-    with st.container(height=250 if len(ranked) > 7 else "content", border=False, key="ranking"):
-        widgets.table(
-            ["Column", *_RANKINGS.values()],
-            [
-                [name, *(f"{value:.4f}" for value in row)]
-                for name, row in zip(ranked.index, ranked.to_numpy(), strict=True)
-            ],
-        )
+    ranked = profile.ranking().sort_values(by, ascending=by == "gini", kind="stable")
+    place, n_columns = st.container(key="ranking"), len(ranked)
+    if n_columns > _BEST_COLUMNS:
+        more = f"all {n_columns}" if n_columns <= _LISTED_COLUMNS else f"the best {_LISTED_COLUMNS} of {n_columns:,}"
+        is_long = widgets.entry(st.toggle, f"Show {more} columns", "long ranking", False)
+        ranked = ranked.head(_LISTED_COLUMNS if is_long else _BEST_COLUMNS)
+    rows = [[name, *(f"{value:.4f}" for value in row)] for name, *row in ranked.itertuples()]
+    # A browser breaks a line at a space or a hyphen, but at an underscore only if told to.
+    place.html(markup.table(["Column", *_RANKINGS.values()], rows).replace("_", "_<wbr>"))
     sampled = f" From a sample of {profile.n_ranked_rows:,} rows." if profile.n_ranked_rows < len(profile.train) else ""
     st.caption(
         "Gain is the doubt removed, in bits; Gini is the impurity left. Numbers are judged on their bins from the"
