@@ -34,8 +34,10 @@ def distributions(profile: Profile) -> None:
         )
         spread = [name for name in names if name in dataset.numeric and not charts.has_few_values(profile, name)]
         style = (
-            widgets.keyed_choice(widgets.switch, "Style", "style", _STYLES, label_visibility="collapsed")
-            if spread
+            widgets.keyed_choice(
+                widgets.switch, "Style", "style", _STYLES, label_visibility="collapsed", disabled=not spread
+            )
+            if any(name in dataset.numeric for name in names)
             else ""
         )
     if not names:
@@ -53,7 +55,7 @@ def distributions(profile: Profile) -> None:
             else:
                 shape = charts.violins if style == "violins" else charts.histograms
                 widgets.chart(shape(profile, name), key=f"shape.{name}")
-    if style == "violins" and profile.class_counts().max() > charts.VIOLIN_POINTS:
+    if spread and style == "violins" and profile.class_counts().max() > charts.VIOLIN_POINTS:
         st.caption(f"A violin is drawn from {charts.VIOLIN_POINTS} evenly spaced quantiles of its class's rows.")
 
 
