@@ -1,3 +1,5 @@
+"""Run the suites that are named, or all of them, and rewrite their tables in the docs."""
+
 import importlib
 import sys
 from pathlib import Path
@@ -8,7 +10,8 @@ SUITES = dict.fromkeys(
 )
 SUITES["spark"] = "spark.md"
 
-for suite in sys.argv[1:] or SUITES:
+
+def rewrite(suite):
     lines = []
     for line in importlib.import_module(f"benchmarks.{suite}").run():
         print(line, flush=True)
@@ -16,3 +19,8 @@ for suite in sys.argv[1:] or SUITES:
     page = DOCS / SUITES[suite]
     before, mark, rest = page.read_text(encoding="utf-8").partition(f"<!-- {suite} -->\n")
     page.write_text(before + mark + "\n".join(lines) + "\n" + rest[rest.index("<!-- end -->") :], encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or SUITES:
+        rewrite(name)

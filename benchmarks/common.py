@@ -1,6 +1,10 @@
 """Tables to time on, the timer, and Markdown rows."""
 
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +23,36 @@ def timed(work, repeats=5, budget=8):
         result = work()
         times.append(time.perf_counter() - started)
     return min(times), result
+
+
+class Measured(NamedTuple):
+    """`megabytes` is the peak of resident memory, above what the process held when the work began."""
+
+    seconds: float
+    megabytes: float
+    result: Any
+
+
+def _status_megabytes(name):
+    line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(name))
+    return int(line.split()[1]) * 1024 / 1e6
+
+
+def _measure(prepare, arguments, options):
+    work = prepare(*arguments)
+    Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
+    before = _status_megabytes("VmRSS")
+    least, result = timed(work, **options)
+    return Measured(least, _status_megabytes("VmHWM") - before, result)
+
+
+def fresh(prepare, *arguments, **options):
+    """Time `prepare(*arguments)()` in a process of its own, whose allocator no other case has warmed. Linux only.
+
+    `prepare` is a module's function that makes the data and returns the work. The `options` are those of `timed`.
+    """
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measure, prepare, arguments, options).result()
 
 
 def row(*cells):

@@ -40,7 +40,7 @@ class Limits:
         else:
             size = f"{subject} has more than {limit:,} {what}"
         if self == HOSTED:
-            raise Problem(f"{size}, the limit of this shared host. Use less, or run Splitlab on your own computer.")
+            raise Problem(f"{size}, the limit of this shared host. Use a part of it, or run Splitlab yourself.")
         raise Problem(f"{size}, which is Splitlab's limit. Use a part of it.")
 
     def check_shape(self, rows: int, columns: int) -> None:

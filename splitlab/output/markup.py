@@ -8,7 +8,7 @@ from engine.arrays import Array
 from engine.wording import show_weight
 from splitlab.datasets.orders import class_order
 
-_FIGURE = re.compile(r"[-+]?[\d,.]+( ?(%|ms|s))?( to [\d.]+%)?|")
+_FIGURE = re.compile(r"[-+]?[\d,.]+( ?(%|ms|s))?( to [\d.]+%)?|No result|")
 
 
 def escape(text: object) -> str:

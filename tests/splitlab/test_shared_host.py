@@ -181,8 +181,8 @@ def test_a_model_that_fails_fills_only_its_own_row(monkeypatch):
     app = started(Session()).switch_page("pages/compare.py").run()
     (standings,) = [html.proto.body for html in app.get("html") if "Kappa" in html.proto.body]
     failed = [row for row in standings.split("<tr") if "No result" in row]
-    assert failed
-    assert all("ID3" in row and "The tree is too large." in row for row in failed)
+    assert [("ID3" in row, "One rule" in row) for row in failed] == [(True, False), (False, True)]
+    assert all("The tree is too large." in row for row in failed)
     assert ("C4.5" in standings, list(app.error), len(app.tabs)) == (True, [], 4)
 
 
