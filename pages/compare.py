@@ -1,14 +1,14 @@
 import streamlit as st
 
 from splitlab.ui import widgets
-from splitlab.ui.views.compare import decisions, details, standings
+from splitlab.ui.views.compare import decisions, details, experiments, standings
 from splitlab.ui.views.frame import page
 from splitlab.ui.views.scores import cautions
 from splitlab.ui.widgets import Tab
 
 with page("compare", "Which model is really better?") as analysis:
     comparison = standings.run(analysis)
-    standings.table(comparison)
+    standings.footnotes(comparison)
     standings.pins(comparison)
     with st.container():
         cautions(analysis)
@@ -21,4 +21,6 @@ with page("compare", "Which model is really better?") as analysis:
     if len(analysis.dataset.trained_classes) == 2:
         views.append(Tab("costs", "Costs", lambda: decisions.costs(comparison)))
         views.append(Tab("threshold", "Threshold", lambda: decisions.threshold(comparison)))
+    views.append(Tab("sweep", "Sweep", lambda: experiments.sweep(comparison)))
+    views.append(Tab("columns", "Choose columns", lambda: experiments.columns(comparison)))
     widgets.tabs("compare tab", views)

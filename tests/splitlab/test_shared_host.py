@@ -183,7 +183,7 @@ def test_a_model_that_fails_fills_only_its_own_row(monkeypatch):
     failed = [row for row in standings.split("<tr") if "No result" in row]
     assert [("ID3" in row, "One rule" in row) for row in failed] == [(True, False), (False, True)]
     assert all("The tree is too large." in row for row in failed)
-    assert ("C4.5" in standings, list(app.error), len(app.tabs)) == (True, [], 4)
+    assert ("C4.5" in standings, list(app.error), len(app.tabs)) == (True, [], 6)
 
 
 def test_a_fault_shows_no_traceback_and_is_logged(monkeypatch, caplog):

@@ -1,5 +1,8 @@
 """The table of models, and what can be done with it: use one, pin one, take the predictions."""
 
+from dataclasses import replace
+from functools import partial
+
 import streamlit as st
 
 from splitlab.output import markup
@@ -15,15 +18,17 @@ from splitlab.results.model_kinds.registry import (
     setup_in_use,
     with_model_in_use,
 )
-from splitlab.state.workspace import MOST_PINS, TreeSetup
+from splitlab.state.workspace import MOST_PINS, Setup, TreeSetup
 from splitlab.ui import widgets
-from splitlab.ui.components.row_buttons import button, table_with_buttons
+from splitlab.ui.components.row_buttons import button, listen, with_endings
 from splitlab.ui.failures import explained
 from splitlab.ui.session import session
 
 # A larger table is compared on a sample, until the user asks for all of it.
 _QUICK_CELLS = 80_000
 _ODD_AREA = 0.02
+# The order of work, by a contender's key: the quick ones first, and those that search last.
+_TURNS = {"baseline": -2, "one rule": -1, "rules": 1, "compact": 2}
 
 
 def run(analysis: Analysis) -> Comparison:
@@ -45,19 +50,32 @@ def run(analysis: Analysis) -> Comparison:
         st.caption(f"{method} Cuts, scaling and categories are refitted in each.")
         if at_most:
             st.button("Use all the rows", on_click=session().choose, args=("all rows", train.X.size))
-    results, failures = {}, {}
-    with st.container():
-        for number, (name, setup) in enumerate(setups.items(), 1):
-            with widgets.progress(f"Cross-validating {name} ({number} of {len(setups)})") as progress:
-                try:
-                    results[name] = analysis.validate(
-                        setup, analysis.workspace.folds, at_most_rows=at_most, progress=progress
-                    )
-                except Exception as error:
-                    failures[name] = explained(error)
+    comparison = Comparison(analysis, {model.name: model.key for model in models}, setups, {}, {}, at_most)
+    slot = st.empty()
+    listen(partial(_use, comparison))
+    results, failures = comparison.results, comparison.failures
+
+    def report(name: str, done: int, total: int) -> None:
+        if results:  # The baseline, which takes a moment, gives the columns.
+            slot.html(_table(comparison, (name, f"{done / total:.0%} done")))
+
+    for model in sorted(models, key=lambda model: _TURNS.get(model.key, 0)):
+        try:
+            results[model.name] = analysis.validate(
+                model.setup, analysis.workspace.folds, at_most_rows=at_most, progress=partial(report, model.name)
+            )
+        except Exception as error:
+            failures[model.name] = explained(error)
     if not results:
+        slot.empty()
         raise Problem(next(iter(failures.values())))
-    return Comparison(analysis, {model.name: model.key for model in models}, setups, results, failures, at_most)
+    slot.html(_table(comparison))
+    return replace(comparison, results={name: results[name] for name in setups if name in results})
+
+
+def _use(comparison: Comparison, key: object) -> None:
+    if setup := next((comparison.setups[name] for name in comparison.results if comparison.keys[name] == key), None):
+        session().update(lambda workspace: with_model_in_use(workspace, setup))
 
 
 def _figures(comparison: Comparison, name: str) -> dict[str, str]:
@@ -70,33 +88,41 @@ def _figures(comparison: Comparison, name: str) -> dict[str, str]:
         figures |= {"Balanced": f"{result.balanced_accuracy:.1%}", "Kappa": f"{result.kappa:z.3f}"}
     else:
         figures |= {"AUC": f"{result.roc_area(label):.3f}", "Recall": f"{result.recall[label]:.1%}"}
-    ignores_costs = measure.costs and isinstance(setup, TreeSetup) and not setup.tree.follows_costs
     return figures | {
         "Mean size": "" if setup is None else kind_of(setup).show_size(round(result.size)),
         "Time per fold": f"{1000 * result.seconds:,.0f} ms",
-        "Settings": f"{describe(setup)}, not shaped by costs" if ignores_costs else describe(setup),
     }
 
 
-def table(comparison: Comparison) -> None:
+def _settings(analysis: Analysis, setup: Setup | None) -> str:
+    ignores_costs = analysis.measure.costs and isinstance(setup, TreeSetup) and not setup.tree.follows_costs
+    return f"{describe(setup)}, not shaped by costs" if ignores_costs else describe(setup)
+
+
+def _table(comparison: Comparison, under_way: tuple[str, str] | None = None) -> str:
+    """Every model has its row from the start. `under_way` is (the model being validated, how far it is)."""
     analysis, setups = comparison.analysis, comparison.setups
     in_use = None if analysis.chosen_model_file() else setup_in_use(analysis.workspace)
-
-    def ending(name: str) -> str:
-        if setups[name] is None or name in comparison.failures:
-            return ""
-        return "In use" if setups[name] == in_use else button("Use this model", comparison.keys[name], name)
-
-    def use(key: object) -> None:
-        if setup := next((setups[name] for name in comparison.results if comparison.keys[name] == key), None):
-            session().update(lambda workspace: with_model_in_use(workspace, setup))
-
     figures = {name: _figures(comparison, name) for name in comparison.results}
-    header = ["Model", *next(iter(figures.values()))]
-    rows = [[f"{name} *" if is_hand_tuned(setups[name]) else name, *row.values()] for name, row in figures.items()]
-    rows += [[name, "No result", *[""] * (len(header) - 3), why] for name, why in comparison.failures.items()]
-    endings = [ending(name) for name in (*comparison.results, *comparison.failures)]
-    table_with_buttons(markup.table(header, rows, strong=comparison.leaders), endings, use)
+    header, rows, endings = list(next(iter(figures.values()))), [], []
+    for name, setup in setups.items():
+        cells = list(figures[name].values()) if name in figures else [""] * len(header)
+        if name in comparison.failures:
+            cells[0] = "No result"
+        about = comparison.failures.get(name) or _settings(analysis, setup)
+        rows.append([f"{name} *" if is_hand_tuned(setup) else name, *cells, about])
+        if under_way and name == under_way[0]:
+            endings.append(under_way[1])
+        elif setup is None or name not in figures:
+            endings.append("")
+        else:
+            endings.append("In use" if setup == in_use else button("Use this model", comparison.keys[name], name))
+    leaders = [] if under_way else [list(setups).index(list(figures)[place]) for place in comparison.leaders]
+    return with_endings(markup.table(["Model", *header, "Settings"], rows, strong=leaders), endings)
+
+
+def footnotes(comparison: Comparison) -> None:
+    analysis, setups = comparison.analysis, comparison.setups
     notes = [] if comparison.interest is None else [f"AUC and recall are for {quoted(analysis.interest)}."]
     if comparison.interest is not None:
         notes += [
