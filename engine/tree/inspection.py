@@ -98,6 +98,11 @@ class Inspector:
         self._on_last_way = way
         return flow.moved_to(np.zeros(len(flow), np.intp))
 
+    def rows_at(self, node: int) -> Flow:
+        """The rows that the node's candidates were scored on."""
+        stage, slot = int(self.history.stage[node]), int(self.history.slot[node])
+        return self._rows_when_grown(stage, int(self.history.stages[stage].pruning.origin[slot]))
+
     def report(self, node: int) -> NodeReport:
         stage, slot = int(self.history.stage[node]), int(self.history.slot[node])
         pruning = self.history.stages[stage].pruning
@@ -112,7 +117,7 @@ class Inspector:
         split = None
         if not grown.is_leaf[origin]:
             test = grown.test_at(origin)
-            split = self._division(test, flow, candidates[test.column])
+            split = self.division(test, flow, candidates[test.column])
             searched = self.rules.looks_ahead and not by_hand
             is_columns_best = not (by_hand or searched) or self._divide_alike(test, split.scored.test, flow)
             if is_columns_best:
@@ -157,7 +162,7 @@ class Inspector:
     def _merit(self, candidate: Candidate) -> float:
         return candidate.gain_ratio if self.rules.by_ratio else candidate.gain
 
-    def _division(self, test: NodeTest, flow: Flow, scored: Candidate) -> Division:
+    def division(self, test: NodeTest, flow: Flow, scored: Candidate) -> Division:
         column = self.examples.columns[test.column]
         branches = tuple(branch_condition(column, test, branch) for branch in range(test.n_branches))
         return Division(column, branches, self.examples.partition(test, flow)[1], scored)

@@ -1,176 +1,155 @@
-"""Splits worked out as in a textbook, and a whole tree's answer key in Markdown."""
+"""A whole tree's answer key: every node, with every candidate worked out."""
 
-import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from engine.arrays import Array
-from engine.impurity import ENTROPY, GINI, Partition, n_log_n
+from engine.interruption import checkpoint
 from engine.tree.inspection import Candidate, Division, Inspector
 from engine.tree.paths import rule_of
 from engine.tree.split_rules import SplitRules
-from engine.wording import code_span, literal, show_condition, show_rule, show_weight
+from engine.tree.worked_rows import Arrival, RowSheets
+from engine.tree.worked_splits import WorkedNode, WorkedSplit, figure_names
+from engine.wording import show_rule, show_weight
+from engine.working.document import ROUNDING_NOTE, Block, Cell, Formula, Heading, Table, Working, check_fits_workbook
+from engine.working.markdown import to_markdown
+from engine.working.terms import figure, share
 
-ROUNDING_NOTE = "Results come from unrounded figures. Where the rounded ones give other last digits, the line has ≈."
-_MOST_BRANCHES = 30
-_PLACES = 3
-
-
-class _Term(NamedTuple):
-    """A piece of arithmetic as it is printed, and what a calculator makes of that very text."""
-
-    text: str
-    value: float
-
-
-def _figure(value: float, places: int = _PLACES) -> _Term:
-    text = f"{value:z.{places}f}"
-    return _Term(text, float(text))
-
-
-def _weight(weight: float) -> _Term:
-    """A sliver of a row keeps three digits, since 0 can be neither divided by nor put in a logarithm."""
-    whole_rows = bool(weight >= 1)
-    text = np.format_float_positional(float(weight), 2 if whole_rows else 3, fractional=whole_rows, trim="-")
-    return _Term(text, float(text))
-
-
-def _share(part: float, whole: float) -> _Term:
-    above, below = _weight(part), _weight(whole)
-    return _Term(f"{above.text}/{below.text}", above.value / below.value)
-
-
-def _times(first: _Term, second: _Term) -> _Term:
-    return _Term(f"{first.text} × {second.text}", first.value * second.value)
-
-
-def _minus(first: _Term, second: _Term) -> _Term:
-    return _Term(f"{first.text} - {second.text}", first.value - second.value)
-
-
-def _sum(terms: Sequence[_Term]) -> _Term:
-    return _Term(" + ".join(term.text for term in terms), sum(term.value for term in terms))
-
-
-def _entropy(counts: Iterable[float], total: float) -> _Term:
-    shares = [_share(count, total) for count in counts if count > 0]
-    text = "-" + " - ".join(f"{share.text} log2({share.text})" for share in shares)
-    return _Term(text, -sum(share.value * math.log2(share.value) for share in shares))
-
-
-def _gini(counts: Iterable[float], total: float) -> _Term:
-    shares = [_share(count, total) for count in counts if count > 0]
-    text = "1 - " + " - ".join(f"({share.text})²" for share in shares)
-    return _Term(text, 1 - sum(share.value**2 for share in shares))
-
-
-_FORMULAS = {ENTROPY: _entropy, GINI: _gini}
-
-
-def _equation(left: _Term, result: float, places: int = _PLACES) -> str:
-    """The result is the true one. It follows = only if the left side, as printed, rounds to it."""
-    right = _figure(result, places)
-    holds = abs(left.value - right.value) <= 0.5 * 10**-places + 1e-12
-    return f"  {left.text} {'=' if holds else '≈'} {right.text}"
+MOST_NODES = 500
+MOST_FIGURES = 30_000
+"""After this many, only the test that each node uses is worked out."""
+_MOST_ROW_WEIGHTS = 60_000
+"""Rows × nodes in a workbook."""
+_ABOUT_SHEETS = (
+    "Counts and results are formulas. They refer to the sheet Data, and to Rows, which says how much of each row is at"
+    " each node. The tests, verdicts and sentences are fixed: a change of the data does not regrow the tree."
+)
 
 
 def worked_split(split: Division, rules: SplitRules) -> list[str]:
     """Lines of plain text, with this node's numbers in the formulas. Those with arithmetic are indented."""
-    partition, scored, impurity = split.partition, split.scored, rules.impurity
-    known, total = float(partition.sizes.sum()), float(partition.sizes.sum() + partition.missing)
-    if not known:
-        return ["The value is missing in every row here, so the split gains nothing."]
-    name, formula = impurity.name, _FORMULAS[impurity]
-    shown, others = np.split(np.flatnonzero(partition.sizes), [_MOST_BRANCHES])
-    before, after, gain = partition.before(impurity.of), partition.after(impurity.of), partition.decrease(impurity.of)
-    within = impurity.of(partition.counts)
-
-    lines = [f"{name} before the split", _equation(formula(partition.counts.sum(axis=1), known), before)]
-    if partition.missing:
-        lines.insert(0, f"The value is known for {show_weight(known)} of {show_weight(total)} rows; only those count.")
-    for b in shown:
-        lines.append(f"{name} where {show_condition(split.column, split.branches[b])}")
-        lines.append(_equation(formula(partition.counts[:, b], partition.sizes[b]), within[b]))
-    weighted = [_times(_share(partition.sizes[b], known), _figure(within[b])) for b in shown]
-    if len(others):
-        weighted.append(_figure(partition.sizes[others] @ within[others] / known))
-    lines += [f"{name} after the split{_about_last_term(others)}", _equation(_sum(weighted), after)]
-    difference = _minus(_figure(before), _figure(after))
-    if partition.missing:
-        difference = _times(_share(known, total), _Term(f"({difference.text})", difference.value))
-    lines += [figure_names(rules)[0], _equation(difference, gain)]
-    if scored.penalty:
-        rows = _weight(total)
-        penalty = _Term(f"log2({scored.n_positions})/{rows.text}", math.log2(scored.n_positions) / rows.value)
-        lines.append(f"Gain after the penalty for a choice of {scored.n_positions:,} thresholds")
-        lines.append(_equation(_minus(_figure(gain), penalty), scored.gain))
-    if rules.has_ratio and scored.split_information > 0:
-        lines += _worked_ratio(partition, scored, shown, others)
-    return lines
+    worked = WorkedSplit(split, rules, np.flatnonzero(split.partition.counts.sum(axis=1)))
+    return [*worked.remarks(), *(line for step in worked.equations for line in (step.label, f"  {step.line}"))]
 
 
-def _worked_ratio(partition: Partition, scored: Candidate, shown: Array, others: Array) -> list[str]:
-    total = float(partition.sizes.sum() + partition.missing)
-    terms = [_entropy([*partition.sizes[shown], partition.missing], total)]
-    if len(others):
-        terms.append(_figure(-n_log_n(partition.sizes[others] / total).sum()))
-    # A small divisor keeps three digits.
-    places = max(_PLACES, 2 - math.floor(math.log10(scored.split_information)))
-    gain, divisor = _figure(scored.gain, places), _figure(scored.split_information, places)
-    return [
-        f"Split information{_about_last_term(others)}",
-        _equation(_sum(terms), scored.split_information, places),
-        "Gain ratio",
-        _equation(_Term(f"{gain.text} / {divisor.text}", gain.value / divisor.value), scored.gain_ratio),
-    ]
-
-
-def _about_last_term(others: Array) -> str:
-    return f" (the last term covers the branches after the first {_MOST_BRANCHES})" if len(others) else ""
-
-
-def figure_names(rules: SplitRules) -> list[str]:
-    """What a table of candidates holds."""
-    gain = rules.impurity.gain_name
-    return [gain[0].upper() + gain[1:], *(["Split information", "Gain ratio"] if rules.has_ratio else [])]
+def _values_of(candidate: Candidate, rules: SplitRules) -> tuple[float, ...]:
+    return (candidate.gain, candidate.split_information, candidate.gain_ratio)[: len(figure_names(rules))]
 
 
 def figures_of(candidate: Candidate, rules: SplitRules) -> list[str]:
     """A candidate's cells under `figure_names`."""
-    values = (candidate.gain, candidate.split_information, candidate.gain_ratio)[: len(figure_names(rules))]
-    return [_figure(value).text if candidate.possible else "" for value in values]
-
-
-def _candidate_table(candidates: Sequence[Candidate], rules: SplitRules) -> list[str]:
-    names = figure_names(rules)
-    rows = [["Test", *names, "Verdict"], ["---", *("--:" for _ in names), "---"]]
-    for candidate in candidates:
-        test = code_span(candidate.name).replace("|", "\\|")
-        rows.append([test, *figures_of(candidate, rules), candidate.verdict])
-    return [f"| {' | '.join(row)} |" for row in rows]
+    return [figure(value).text if candidate.possible else "" for value in _values_of(candidate, rules)]
 
 
 def worked_solution(inspector: Inspector) -> str:
-    """Every node of the tree, in reading order."""
-    model, rules = inspector.model, inspector.rules
-    tree, verdicts = model.tree_, model.node_classes()
-    lines = ["# Worked solution", "", f"{type(model).__name__} on {show_weight(tree.weight[0])} training rows."]
+    """Every node of the tree, in reading order, as Markdown."""
+    return to_markdown(tree_working(inspector, most_nodes=inspector.model.n_nodes_))
+
+
+def tree_working(
+    inspector: Inspector, X: Any = None, sample_weight: Any = None, most_nodes: int = MOST_NODES
+) -> Working:
+    """The first nodes in reading order. With the rows that the tree was fitted on, it has a workbook's sheets."""
+    model, examples, values = inspector.model, inspector.examples, None
+    if X is not None:
+        check_fits_workbook(*examples.values.shape[::-1])
+        values = _rows_grown_on(inspector, X, sample_weight)
+        most_nodes = min(most_nodes, _MOST_ROW_WEIGHTS // len(examples.labels))
+    writer = _Writer(inspector, RowSheets(examples, model.classes_.tolist(), values))
+    blocks: list[Block] = [f"{type(model).__name__} on {show_weight(model.tree_.weight[0])} training rows."]
     if model.threshold is not None:
-        lines.append(f"A leaf gives {code_span(model.classes_[1])} if its share is above {model.threshold:.1%}.")
-    lines.append(ROUNDING_NOTE)
-    for step, node in enumerate(model.fitted().reading_order, 1):
-        report = inspector.report(node)
+        blocks.append(f"A leaf gives {model.classes_[1]} if its share is above {model.threshold:.1%}.")
+    blocks.append(ROUNDING_NOTE)
+    if X is not None:
+        blocks.append(_ABOUT_SHEETS)
+        if any(column.kind == "date" for column in examples.columns):
+            blocks.append("Dates are in seconds since 1970.")
+    nodes = [writer.node(step, int(node)) for step, node in enumerate(model.fitted().reading_order[:most_nodes], 1)]
+    if model.n_nodes_ > most_nodes:
+        blocks.append(f"This has the first {most_nodes:,} of the tree's {model.n_nodes_:,} nodes.")
+    if writer.first_short:
+        blocks.append(
+            f"To keep this short, from node {writer.first_short:,} on the arithmetic of the candidates that lost is"
+            " left out, and so are the tables of thresholds."
+        )
+    return Working("Worked solution", blocks + [block for node in nodes for block in node], writer.sheets.sheets())
+
+
+def _rows_grown_on(inspector: Inspector, X: Any, sample_weight: Any) -> Array:
+    """The values of `X`, of which growing has left out the rows that weigh nothing."""
+    values, n_rows = inspector.model.encode(X), len(inspector.examples.labels)
+    if sample_weight is not None:
+        values = values[:, np.flatnonzero(sample_weight)]
+    if values.shape[1] != n_rows:
+        raise ValueError(f"The tree grew on {n_rows:,} rows, not on these {values.shape[1]:,}.")
+    return values
+
+
+class _Writer:
+    """Takes the nodes parents first."""
+
+    def __init__(self, inspector: Inspector, sheets: RowSheets) -> None:
+        self.inspector, self.model, self.rules, self.sheets = inspector, inspector.model, inspector.rules, sheets
+        self.verdicts, self.n_figures, self.first_short = self.model.node_classes(), 0, 0
+        self.parents: dict[int, tuple[WorkedNode, WorkedSplit, int]] = {}
+
+    def node(self, step: int, node: int) -> list[Block]:
+        checkpoint()
+        model, tree, worked = self.model, self.model.tree_, WorkedNode(self.inspector, node, self.sheets)
         counts = zip(model.classes_, tree.counts[node], strict=True)
-        tally = ", ".join(f"{show_weight(count)} {code_span(label)}" for label, count in counts if count > 0)
-        lines += ["", f"## {step}. {code_span(show_rule(model.columns_, rule_of(model.path_to(node))))}", ""]
-        lines.append(f"Rows: {tally or 'none'}.")
+        tally = ", ".join(f"{show_weight(count)} {label}" for label, count in counts if count > 0)
+        blocks: list[Block] = [
+            Heading(2, f"{step}.", show_rule(model.columns_, rule_of(model.path_to(node)))),
+            f"Rows: {tally or 'none'}.",
+        ]
         if tree.is_leaf[node]:
-            lines += ["", f"Leaf: {code_span(model.classes_[verdicts[node]])}."]
-        elif report.split:
-            lines += ["", *_candidate_table(report.candidates, rules), "", "The split:", ""]
-            lines += [f"    {' '.join(line.splitlines())}" for line in worked_split(report.split, rules)]
-        for sentence in report.story:
-            lines += ["", literal(sentence)]
-    return "\n".join(lines) + "\n"
+            blocks.append(f"Leaf: {model.classes_[self.verdicts[node]]}.")
+        blocks += worked.report.story
+        is_mixed = len(worked.classes) > 1 and any(c.possible for c in worked.report.candidates)
+        if worked.report.split or (is_mixed and self.n_figures < MOST_FIGURES):
+            worked.weights = self.sheets.add_node(f"Node {step}", worked.flow, self._arrival(node))
+            blocks += self._candidates(step, node, worked)
+        return blocks
+
+    def _arrival(self, node: int) -> Arrival | None:
+        if node not in self.parents:
+            return None
+        parent, split, branch = self.parents[node]
+        test = split.split.scored.test
+        assert test is not None
+        taken = self.inspector.examples.partition(test, parent.flow)[0]
+        part, formula = 0.0, None
+        if split.missing.number and branch in split.branches:
+            size, known = split.branches[branch].size, split.known.size
+            part, formula = size.number / known.number, share(size, known).formula
+        weights = parent.flow.explicit_weights() * np.where(taken < 0, part, taken == branch)
+        arriving = np.bincount(parent.flow.rows, weights, len(parent.weights))
+        return parent.weights, test, branch, formula, arriving
+
+    def _candidates(self, step: int, node: int, worked: WorkedNode) -> list[Block]:
+        rows: list[list[Cell | str]] = []
+        blocks: list[Block] = []
+        tabled = set()
+        for place, candidate in enumerate(worked.report.candidates):
+            checkpoint()
+            is_used, has_room = place == 0 and worked.report.split is not None, self.n_figures < MOST_FIGURES
+            self.first_short = self.first_short or (0 if has_room else step)
+            split = worked.split(candidate) if candidate.possible and (is_used or has_room) else None
+            steps = worked.steps(split) if split else []
+            if has_room and candidate.column.name not in tabled:
+                tabled.add(candidate.column.name)
+                steps += worked.thresholds(candidate, split)
+            if steps:
+                blocks += [Heading(3, "Candidate", candidate.name), *steps]
+                self.n_figures += sum(len(b.rows) * len(b.header) if isinstance(b, Table) else 1 for b in steps)
+            if split and is_used and self.sheets.is_live and not self.model.tree_.is_leaf[node]:
+                children = self.model.tree_.children(node)
+                self.parents |= {int(child): (worked, split, branch) for branch, child in enumerate(children)}
+            figures = [figure(value) for value in _values_of(candidate, self.rules)]
+            for cell, result in zip(figures, split.figures if split else [], strict=False):
+                cell.formula = Formula("{}", result)
+            cells = figures if candidate.possible else [""] * len(figures)
+            rows.append([Cell.of(candidate.name), *cells, candidate.verdict])
+        strong = [0] if worked.report.split else []
+        return [Table(["Test", *figure_names(self.rules), "Verdict"], rows, strong), *blocks]

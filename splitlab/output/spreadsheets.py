@@ -3,6 +3,7 @@
 import datetime
 import io
 from itertools import chain
+from typing import Any
 
 import pandas as pd
 import xlsxwriter
@@ -54,8 +55,19 @@ def to_xlsx(frame: pd.DataFrame) -> bytes:
         sheet = workbook.add_worksheet()
         for number, row in enumerate(chain([map(str, frame.columns)], zip(*columns, strict=True))):
             for place, value in enumerate(map(_as_excel_can_hold, row)):
-                (sheet.write_string if isinstance(value, str) else sheet.write)(number, place, value)
+                if isinstance(value, str):
+                    write_text(sheet, number, place, value)
+                else:
+                    sheet.write(number, place, value)
     return output.getvalue()
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, and put it in the file as it is.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
+    else:
+        sheet.write_string(row, column, text, style)
 
 
 def _are_numbers(texts: pd.Series) -> bool:

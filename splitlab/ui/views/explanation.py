@@ -1,6 +1,7 @@
 """Why one row gets its class: its way through a tree, its rule, or its neighbours."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from engine import KNN, RuleSet
 from engine.encoding import Column
 from engine.estimator import Classifier
 from engine.knn.explanation import blanks_of
+from engine.knn.worked_solution import check_workable, knn_working
 from engine.rules.listing import RuleListing
 from engine.tree.explanation import alternatives, journey
 from engine.tree.models import TreeModel
@@ -18,6 +20,7 @@ from engine.wording import show_rule, show_value
 from splitlab.output import markup
 from splitlab.output.palette import class_colours
 from splitlab.output.tree_picture import interest_of
+from splitlab.output.worked import fragment
 from splitlab.problems import listed, quoted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import explanation_of
@@ -27,9 +30,11 @@ from splitlab.ui.charts import models as charts
 from splitlab.ui.components import tree_viewer
 from splitlab.ui.session import session
 from splitlab.ui.views.explore import images
+from splitlab.ui.views.exports import offer_working
 
 _SHOWN_COLUMNS = 12
 _SHOWN_LEAVES = 5
+_WORKED_ROWS = 30
 
 
 def explain(
@@ -143,6 +148,33 @@ def _rule(analysis: Analysis, model: RuleSet, row: pd.DataFrame, key: str, is_tr
 
 
 def _neighbours(analysis: Analysis, model: KNN, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
+    _vote(analysis, model, row, key, is_training_row)
+    if widgets.entry(st.toggle, "Work it out step by step", f"worked {key}", False):
+        with widgets.errors_in_place():
+            _worked_out(analysis, model, row, is_training_row)
+
+
+def _worked_out(analysis: Analysis, model: KNN, row: pd.DataFrame, is_training_row: bool) -> None:
+    lines = analysis.dataset.train.X.index
+    work = partial(
+        knn_working,
+        model,
+        row,
+        lines=None if model is analysis.loaded_model() else lines,
+        place=int(lines.get_indexer(row.index)[0]) if is_training_row else None,
+        groups=analysis.dataset.groups,
+    )
+    steps = fragment(work(most_rows=_WORKED_ROWS).blocks)
+    offer_working(
+        st.container(horizontal=True),
+        "neighbours",
+        lambda for_workbook: work(for_workbook=for_workbook),
+        lambda: check_workable(model, for_workbook=True),
+    )
+    st.html(steps)
+
+
+def _vote(analysis: Analysis, model: KNN, row: pd.DataFrame, key: str, is_training_row: bool) -> None:
     own, train = model is not analysis.loaded_model(), analysis.dataset.train
     if is_training_row:
         found = model.search_among_others(train.X.index.get_indexer(row.index), model.k, groups=analysis.dataset.groups)

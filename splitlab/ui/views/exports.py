@@ -1,4 +1,4 @@
-"""What the Export tabs of a tree and of a rule set share."""
+"""What the Export tabs and the worked solutions share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import streamlit as st
 
 from engine.export.sql import DIALECTS
+from engine.working.document import Working
+from splitlab.output.worked import to_html, to_workbook
 from splitlab.ui import widgets
 
 _PREVIEW_CHARACTERS = 4000
@@ -29,3 +31,16 @@ def offer(bar: Any, file_name: str, make: Callable[[], str], *, is_previewed: bo
         if is_previewed:
             preview = text if len(text) <= _PREVIEW_CHARACTERS else f"{text[:_PREVIEW_CHARACTERS]}\n…"
             st.code(preview, language=None, height=320)
+
+
+def offer_working(bar: Any, stem: str, work: Callable[[bool], Working], check_fits: Callable[[], None]) -> None:
+    """Downloads in `bar`. `work` is told whether it is for the workbook, which `check_fits` may refuse."""
+    with bar:
+        widgets.download("Print (HTML)", f"{stem}.html", lambda: to_html(work(False)))
+    try:
+        check_fits()
+    except ValueError as refusal:
+        widgets.remark(str(refusal))
+        return
+    with bar:
+        widgets.download("Workbook with formulas", f"{stem}.xlsx", lambda: to_workbook(work(True)))

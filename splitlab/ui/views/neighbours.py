@@ -104,8 +104,9 @@ def one_row(analysis: Analysis) -> None:
     if kind == "typed":
         explain_typed_row(analysis, model, "knn row", left, right)
         return
-    positions = (scores.mistakes if kind == "mistake" else np.arange(len(rows)))[:_LISTED_ROWS].tolist()
     lines, classes = rows.X.index, scores.classes
+    with left:
+        positions = _listed(scores.mistakes if kind == "mistake" else np.arange(len(rows)), lines)
     names = {p: f"Line {lines[p]}: {classes[scores.actual[p]]}" for p in positions}
     for p in positions:
         if scores.actual[p] != scores.predicted[p]:
@@ -114,6 +115,27 @@ def one_row(analysis: Analysis) -> None:
         row = rows.X.iloc[[widgets.choice(st.selectbox, "Which", "which row", positions, format_func=names.get)]]
     with right:
         explain(analysis, model, row, "knn row", is_training_row=search.part == "training")
+
+
+def _listed(positions: np.ndarray, lines: pd.Index) -> list[int]:
+    """A long list comes in stretches of lines, and shows the one that has the chosen row."""
+    if len(positions) <= _LISTED_ROWS:
+        return positions.tolist()
+    saved = session().chosen("which row")
+    chosen = saved if type(saved) is int and saved in positions else int(positions[0])
+    by_line = positions[np.argsort(lines[positions], kind="stable")]
+    parts = np.split(by_line, range(_LISTED_ROWS, len(by_line), _LISTED_ROWS))
+    stretches = {f"Lines {lines[part[0]]:,} to {lines[part[-1]]:,}": part for part in parts}
+    shown = next(name for name, part in stretches.items() if chosen in part)
+    widgets.controlled(
+        st.selectbox,
+        f"Among {len(positions):,} rows",
+        "view.which rows",
+        shown,
+        lambda name: session().choose("which row", int(stretches[name][0])),
+        options=list(stretches),
+    )
+    return stretches[shown].tolist()
 
 
 def draw(analysis: Analysis) -> None:

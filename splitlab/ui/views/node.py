@@ -8,11 +8,14 @@ from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
 from engine.tree.routing import Flow, Router
 from engine.tree.scoring import EPSILON
-from engine.tree.worked_solution import ROUNDING_NOTE, figure_names, figures_of, worked_split
+from engine.tree.worked_solution import figures_of
+from engine.tree.worked_splits import WorkedNode, figure_names
 from engine.wording import show_rule, show_weight
+from engine.working.document import ROUNDING_NOTE
 from splitlab.datasets.dataset import Rows
 from splitlab.datasets.orders import class_order
 from splitlab.output import markup
+from splitlab.output.worked import fragment
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
 from splitlab.results.below import gain_below
@@ -23,11 +26,12 @@ _SHOWN_CANDIDATES = 60
 _SHORT_NAMES = {"Split information": "Split\xa0info", "Gain ratio": "Ratio"}
 
 
+def inspector_of(analysis: Analysis) -> Inspector:
+    return Inspector(analysis.tree(), analysis.growth(analysis.setup).examples)
+
+
 def report_on(analysis: Analysis, node: int) -> NodeReport:
-    return analysis.cached(
-        ("report", analysis.setup, node),
-        lambda: Inspector(analysis.tree(), analysis.growth(analysis.setup).examples).report(node),
-    )
+    return analysis.cached(("report", analysis.setup, node), lambda: inspector_of(analysis).report(node))
 
 
 def _reaching(analysis: Analysis, rows: Rows, node: int) -> Flow:
@@ -96,17 +100,25 @@ def _looking_ahead(model: TreeModel, node: int, report: NodeReport) -> None:
 
 
 def working(analysis: Analysis, node: int) -> None:
-    split = report_on(analysis, node).split
-    if split is None:
-        st.caption("This leaf was never split, so there is nothing to work out.")
+    report, tree = report_on(analysis, node), analysis.tree().tree_
+    if report.split is None and (not report.candidates or analysis.tree().rules().is_pure(tree.counts[node])):
+        st.caption("This leaf has no mix of classes, so there is nothing to work out.")
         return
-    if analysis.tree().tree_.is_leaf[node]:
-        st.caption("The split that was removed here:")
+    names = [candidate.name for candidate in report.candidates]
+    place = names.index(widgets.choice(st.selectbox, "Candidate", "candidate", list(dict.fromkeys(names))))
+    candidate = report.candidates[place]
+    is_removed = place == 0 and report.split is not None and tree.is_leaf[node]
+    widgets.remark(f"Verdict: {candidate.verdict}.{' The split was later removed.' if is_removed else ''}")
     if (weights := analysis.tree().class_weights_) is not None:
         each = ", ".join(f"{label} as {w:.3g}" for label, w in zip(analysis.tree().classes_, weights, strict=True))
         widgets.remark(f"These counts are weighted. A row counts by its class: {each}.")
-    lines = "\n".join(worked_split(split, analysis.tree().rules()))
-    st.html(f'<pre class="splitlab-working">{markup.escape(lines)}</pre>')
+    steps = analysis.cached(
+        ("working", analysis.setup, node, place),
+        lambda: fragment(WorkedNode(inspector_of(analysis), node).alone(candidate)),
+    )
+    if not steps:
+        return
+    st.html(steps)
     st.caption(ROUNDING_NOTE)
 
 

@@ -11,8 +11,9 @@ from engine.impurity import GINI
 from engine.tree.inspection import Inspector
 from engine.tree.models import TreeModel
 from engine.tree.structure import Tree
-from engine.tree.worked_solution import worked_solution
+from engine.tree.worked_solution import tree_working, worked_solution
 from engine.wording import show_weight
+from engine.working.document import check_fits_workbook
 from splitlab.output import markup
 from splitlab.output.edits import edit_text
 from splitlab.output.palette import ACCENT, class_colours
@@ -22,7 +23,7 @@ from splitlab.results.analysis import Analysis
 from splitlab.ui import widgets
 from splitlab.ui.components import png_download, tree_viewer
 from splitlab.ui.session import session
-from splitlab.ui.views.exports import offer, sql_target
+from splitlab.ui.views.exports import offer, offer_working, sql_target
 
 _MOST_IMPORTANCES = 25
 _PNG_LEAVES = 64
@@ -145,5 +146,17 @@ def exports(analysis: Analysis, model: TreeModel) -> None:
             st.caption(f"The PNG shows the top of the tree. The SVG has all {model.n_leaves_:,} leaves.")
         png_download(make(), file_name)
         return
+    if name == "solution":
+        _solution(analysis, model, bar)
     is_previewed = name != "svg" and model.n_nodes_ <= (100 if name == "solution" else 5000)
     offer(bar, file_name, make, is_previewed=is_previewed)
+
+
+def _solution(analysis: Analysis, model: TreeModel, bar: Any) -> None:
+    examples, train = analysis.growth(analysis.setup).examples, analysis.dataset.train
+    offer_working(
+        bar,
+        "solution",
+        lambda for_workbook: tree_working(Inspector(model, examples), train.X if for_workbook else None, train.weights),
+        lambda: check_fits_workbook(*examples.values.shape[::-1]),
+    )
