@@ -1,8 +1,10 @@
 """Several models on the same folds: their standing, their predictions, and what a threshold would make of them."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
@@ -58,6 +60,16 @@ class Comparison:
         names = list(self.results)
         return [names[place] for place in self.analysis.measure.ranking(self.values)]
 
+    @property
+    def rankings(self) -> dict[str, CrossValidation]:
+        """The results for gains and lift. The baseline ranks no row above another, though its folds' shares differ."""
+        return {
+            name: result
+            if self.setups[name] is not None
+            else dataclasses.replace(result, probabilities=np.full_like(result.probabilities, 1 / len(result.classes)))
+            for name, result in self.results.items()
+        }
+
     def at_threshold(self, name: str, label: int, level: float) -> Scores:
         """What the model's result would be if this threshold were adopted."""
         result, setup, analysis = self.results[name], self.setups[name], self.analysis
@@ -84,6 +96,8 @@ class Comparison:
 
 def _predictions(rows: Rows, results: Mapping[str, Scores]) -> pd.DataFrame:
     columns = {"line": rows.X.index.to_numpy(), "actual": rows.y.to_numpy()}
+    if rows.weights is not None:
+        columns["weight"] = rows.weights
     for name, scores in results.items():
         columns[f"{name}: class"] = scores.classes[scores.predicted]
         columns |= {f"{name}: P({label})": scores.probabilities[:, k] for k, label in enumerate(scores.classes)}

@@ -27,7 +27,8 @@ def _series(points: Sequence[Point], part: str, name: str, colour: str, varied: 
 
 
 def _across(points: Sequence[Point], varied: Axis) -> Spec:
-    return named_axis([point.label for point in points], varied.label, range=[-0.5, len(points) - 0.5])
+    title = varied.label.partition(" (")[0] if varied.setting else varied.label
+    return named_axis([point.label for point in points], title, range=[-0.5, len(points) - 0.5])
 
 
 def scores(points: Sequence[Point], varied: Axis, measure: Measure) -> go.Figure:

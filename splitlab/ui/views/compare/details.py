@@ -72,8 +72,8 @@ def curves(comparison: Comparison) -> None:
         }
     else:
         figures = {
-            "Gains": charts.gains(results, label),
-            "Lift (in the top tenth)": charts.lift(results, label),
+            "Gains": charts.gains(comparison.rankings, label),
+            "Lift (in the top tenth)": charts.lift(comparison.rankings, label),
         }
     for cell, (title, figure) in zip(st.columns(2), figures.items(), strict=True):
         with cell:

@@ -116,7 +116,7 @@ def _sweep_results(plan: Sweep, points: list[Point]) -> None:
         for point in points
     ]
     leaders = measure.leaders([point.validated.mean for point in points]) if plan.axis.setting else []
-    widgets.table([*header, unit.capitalize()], rows, strong=leaders)
+    widgets.table([*header, unit.capitalize()], rows, strong=leaders if len(leaders) < len(rows) else [])
     in_use = None if plan.analysis.chosen_model_file() else setup_in_use(plan.analysis.workspace)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         for point in points if plan.axis.setting else ():
@@ -177,13 +177,13 @@ def _steps(plan: ColumnChoice, selection: Selection) -> None:
     show, is_forward = plan.analysis.measure.show, plan.direction == "forward"
 
     def cell(name: str, step: Step) -> str:
-        if name not in step.tried:
-            return ""
-        mark = (" added" if is_forward else " dropped") if step.is_taken and name == step.best else ""
-        return show(step.tried[name]) + mark
+        return show(step.tried[name]) if name in step.tried else ""
+
+    def heading(number: int, step: Step) -> str:
+        return f"{number}: {'add' if is_forward else 'drop'} {step.best}" if step.is_taken else f"{number}: stop"
 
     order = dict.fromkeys([*(step.best for step in selection.steps), *plan.analysis.dataset.features])
-    header = [f"Step {number}" for number in range(1, len(selection.steps) + 1)]
+    header = [heading(number, step) for number, step in enumerate(selection.steps, 1)]
     rows = [[name, *(cell(name, step) for step in selection.steps)] for name in order]
     widgets.table([f"Score {'with' if is_forward else 'without'} the column", *header], rows)
     if not selection.steps[-1].is_taken:
