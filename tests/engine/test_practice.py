@@ -1,0 +1,115 @@
+"""Each slip is made on purpose, in plain arithmetic, on seeded tables."""
+
+import math
+from collections import Counter
+
+import pytest
+
+from engine import ID3, KNN
+from engine.practice import neighbours, tree
+from engine.practice.checking import check
+from engine.practice.generating import neighbours_exercise, tree_exercise
+from engine.practice.questions import Question, Table
+
+
+def entropy(items, log=math.log2):
+    return -sum(n / len(items) * log(n / len(items)) for n in Counter(items).values())
+
+
+def as_columns(table, rows=None):
+    return dict(zip(table.columns, map(list, zip(*(rows or table.rows), strict=True)), strict=True))
+
+
+def slips_by_hand(table, rows, column, criterion):
+    def parts(rows):
+        values, labels = [table.rows[row][column] for row in rows], [table.labels[row] for row in rows]
+        groups = [[label for v, label in zip(values, labels, strict=True) if v == value] for value in set(values)]
+        return entropy(labels), sum(len(g) / len(rows) * entropy(g) for g in groups), entropy(values), groups
+
+    before, after, information, groups = parts(rows)
+    all_before, all_after, all_information, _ = parts(range(len(table.rows)))
+    gain = before - after
+    if criterion == "gain_ratio":
+        return {"gain": gain, "classes": gain / before, "all rows": (all_before - all_after) / all_information}
+    return {
+        "ln": gain * math.log(2),
+        "unweighted": before - sum(map(entropy, groups)) / len(groups),
+        "remainder": after,
+        "all rows": all_before - all_after,
+        "ratio": gain / information,
+    }
+
+
+def is_named(question, number, wording):
+    verdict = check(question, f"{number:.4f}")
+    assert abs(number - question.value) < 2e-4 or wording in verdict.slips
+    return verdict.kind == "slip"
+
+
+@pytest.mark.parametrize(("criterion", "kinds"), [("gain", 5), ("gain_ratio", 3)])
+def test_each_slip_in_a_tree_is_named(criterion, kinds):
+    named = set()
+    for seed in range(10):
+        exercise = tree_exercise(seed, 12, 3, criterion)
+        for question in exercise.questions():
+            for column, name in enumerate(exercise.table.columns):
+                if f" of {name} at" in question.name:
+                    slips = slips_by_hand(exercise.table, question.rows, column, criterion)
+                    named |= {slip for slip, number in slips.items() if is_named(question, number, tree.SLIPS[slip])}
+    assert len(named) == kinds
+
+
+@pytest.mark.parametrize("criterion", tree.CRITERIA)
+@pytest.mark.parametrize("size", [(6, 2), (6, 4), (12, 3), (20, 2), (20, 4)])
+def test_the_tree_is_id3s_and_right_answers_pass(criterion, size):
+    for seed in range(3):
+        exercise = tree_exercise(seed, *size, criterion)
+        questions, table = exercise.questions(), exercise.table
+        model = ID3(criterion, merge=False).fit(as_columns(table), table.labels)
+        leaves = [(path, end) for question in questions for path, end in question.grown if end != "?"]
+        for path, end in leaves:
+            probes = [[dict(path).get(n, c) for n, c in zip(table.columns, row, strict=True)] for row in table.rows]
+            assert set(model.predict(as_columns(table, probes))) == {end}
+        for question in questions:
+            assert check(question, question.answer).kind == "right"
+            if not question.options:
+                assert {check(question, f"{question.value:.{n}f}").kind for n in (3, 4, 9)} == {"right"}
+                assert {check(question, f"{question.value:.{n}f}").kind for n in (0, 1, 2)} <= {"right", "coarse"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_neighbours_are_knns_and_their_slips_are_named(seed):
+    exercise = neighbours_exercise(seed)
+    table, questions = exercise.table, exercise.questions()
+    model = KNN(3).fit(as_columns(table), table.labels)
+    assert questions[-1].answer == model.predict(as_columns(table, [exercise.query]))[0]
+    assert all(len(question.accepted) <= 1 for question in questions)
+    spans = [max(cells) - min(cells) for cells in as_columns(table).values()]
+    for row, question in zip(table.rows, questions[2:], strict=False):
+        square = sum(((a - b) / span) ** 2 for a, b, span in zip(row, exercise.query, spans, strict=True))
+        assert question.value == pytest.approx(math.sqrt(square))
+        is_named(question, square, neighbours.SLIPS["root"])
+        assert is_named(question, math.dist(row, exercise.query), neighbours.SLIPS["scaling"])
+
+
+def test_answers_as_typed():
+    question = Question("Gain", "", (), value=0.24675, slips=(("a", 0.171), ("b", 0.694), ("c", 0.6941)))
+    kinds = {
+        "right": ["0.25", ".247", "0,247", "24.7 %", "0.246", "247/1000"],
+        "coarse": ["0", "1", "0.2"],
+        "slip": ["0.17", "0.694"],
+        "wrong": ["0.3", "0.249", "-0.247"],
+        "unread": ["", "1/0", "nan", "1+1", "9" * 400],
+    }
+    assert {
+        kind: [text for text in texts if check(question, text).kind == kind] for kind, texts in kinds.items()
+    } == kinds
+    assert check(question, "0.694").slips == ("b", "c")
+    assert check(Question("Entropy", "", (), value=1.0), "1").kind == "right"
+
+
+def test_a_tied_split_is_followed():
+    rows = (("0", "0"), ("0", "1"), ("1", "0"), ("1", "1"))
+    exercise = tree.TreeExercise(Table(("a", "b"), rows, "xor", ("no", "yes", "yes", "no")))
+    assert [check(exercise.questions()[3], name).kind for name in "ab"] == ["right", "right"]
+    assert exercise.questions([1, 1])[5].name == "Entropy at b = 1"
