@@ -1,43 +1,56 @@
-import tracemalloc
+"""Resident memory at its peak, above what the process held with the data alone."""
+
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import generated, header, row
-from benchmarks.knn import normal
+from benchmarks.common import fresh, generated, header, row
 from engine import C45, CART, KNN, CompactTree
+from splitlab.limits import LOCAL
+from splitlab.results.analysis import Analysis
+from splitlab.state.workspace import DataSettings, Source, Workspace
 
 
-def peak_megabytes(work):
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
+def fitting(model, n_rows):
+    X, y = generated(n_rows)
+    return lambda: model().fit(X, y).n_leaves_
 
 
-def blank_heavy(n_rows, n_categories, n_classes):
+def blank_heavy(n_categories, n_classes, n_rows):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({f"c{j}": pd.Categorical(rng.integers(0, n_categories, n_rows).astype(str)) for j in range(10)})
-    return X.mask(rng.random(X.shape) < 0.3), rng.integers(0, n_classes, n_rows)
+    X, y = X.mask(rng.random(X.shape) < 0.3), rng.integers(0, n_classes, n_rows)
+    return lambda: len(C45().fit(X, y).predict(X))
 
 
-def fit_and_predict(X, y):
-    C45().fit(X, y).predict(X)
+def searching(n_rows):
+    points = np.random.default_rng(0).normal(size=(n_rows + n_rows // 4, 64))
+    return lambda: len(KNN(10).fit(points[:n_rows], np.arange(n_rows) % 3).predict(points[n_rows:]))
+
+
+def tree_page(n_rows):
+    X, y = generated(n_rows, categories=4)
+    data = X.round(3).assign(label=y).to_csv(index=False).encode()
+    source = Source.of("rows.csv", data)
+    analysis = Analysis(Workspace(DataSettings(source)), {source.digest: data}, LOCAL)
+    return lambda: (analysis.tree_scores()[0].accuracy, analysis.quick_score(analysis.setup))
+
+
+CASES = [
+    ("C4.5 fit, 20 numbers", partial(fitting, C45), 100_000),
+    ("CART fit, 20 numbers", partial(fitting, CART), 100_000),
+    ("CompactTree fit, 20 numbers", partial(fitting, CompactTree), 100_000),
+    ("C4.5 fit and predict, 10 columns of 100 categories, 30% blank", partial(blank_heavy, 100, 2), 2000),
+    ("The same with 500 categories", partial(blank_heavy, 500, 2), 2000),
+    ("The same with 100 categories and 50 classes", partial(blank_heavy, 100, 50), 2000),
+    ("KNN, 64 numbers, a query for every fourth row", searching, 20_000),
+    ("From a CSV file of 20 columns to the Tree page's scores", tree_page, 50_000),
+]
 
 
 def run():
-    yield header("Work", "Data", "Peak beyond the data", "Target")
-    X, y = generated(1_000_000)
-    for name, model in [("C4.5", C45), ("CART", CART), ("CompactTree", CompactTree)]:
-        peak = peak_megabytes(partial(model().fit, X, y))
-        yield row(f"{name} fit, 1,000,000 × 20", "160 MB", f"{peak:.0f} MB", "640 MB (5× in all)")
-    for n_categories, n_classes in [(100, 2), (500, 2), (100, 50)]:
-        X, y = blank_heavy(20_000, n_categories, n_classes)
-        peak = peak_megabytes(partial(fit_and_predict, X, y))
-        name = f"C4.5 fit and predict, 20,000 × 10, {n_categories} categories, 30% blank, {n_classes} classes"
-        yield row(name, f"{X.memory_usage().sum() / 1e6:.1f} MB", f"{peak:.0f} MB", "150 MB")
-    points, queries = normal(200_000, 50_000, 64)
-    peak = peak_megabytes(lambda: KNN(10).fit(points, np.arange(len(points)) % 3).predict(queries))
-    yield row("KNN, 200,000 × 50,000 × 64", "128 MB", f"{peak:.0f} MB", "300 MB")
+    yield header("Work", "Rows", "Peak", "With ten times the rows")
+    for title, prepare, n_rows in CASES:
+        small, large = (fresh(prepare, n, repeats=1).megabytes for n in (n_rows, 10 * n_rows))
+        yield row(title, f"{n_rows:,}", f"{small:,.0f} MB", f"{large:,.0f} MB, {large / small:.1f}×")

@@ -11,9 +11,7 @@ from tests.tables import J48_SETS, REFERENCE, j48_set, split_target, train_and_t
 
 SIZES = (4, 8, 16)
 MODELS = (CART, CompactTree)
-LEADS = (-0.3, 0.5)
-"""The targets for each model's lead over rpart, in points."""
-RARE = {"caravan": 0.71, "default": 0.92}
+RARE = ("caravan", "default")
 
 
 def rows_of(name):
@@ -33,33 +31,29 @@ def accuracies(name, recorded):
     return np.array([rpart, *ours])
 
 
-def against(text, value, target):
-    return text if target is None else f"{text} ({target:g})" if value >= target else f"**{text}** ({target:g})"
-
-
-def summary(title, scores, targets):
+def summary(title, scores):
     """`scores` is (sets, models, sizes)."""
-    yield header(title, *(f"{size} leaves" for size in SIZES), "Lead over rpart", "Sets won, lost")
+    yield header(title, *(f"{size} leaves" for size in SIZES), "Lead over rpart", "Tables won, lost")
     yield row("rpart", *(f"{mean:.2f}" for mean in scores[:, 0].mean(axis=0)), "", "")
-    for place, (model, target) in enumerate(zip(MODELS, targets, strict=True), 1):
+    for place, model in enumerate(MODELS, 1):
         leads = (scores[:, place] - scores[:, 0]).mean(axis=1)
         lead = f"{leads.mean():+.2f} ± {leads.std(ddof=1) / len(leads) ** 0.5:.2f}"
         yield row(
             model.__name__,
             *(f"{mean:.2f}" for mean in scores[:, place].mean(axis=0)),
-            against(lead, leads.mean(), target),
+            lead,
             f"{(leads > 0.01).sum()}, {(leads < -0.01).sum()}",
         )
     yield ""
 
 
-def rare_class(name, target):
+def rare_class(name):
     train, test = train_and_test(pd.read_csv(REFERENCE / "rare-class" / f"{name}.csv"))
     (X, y), (X_test, y_test) = split_target(train), split_target(test)
     fitted = (model(max_leaves=8, class_weight="balanced").fit(X, y) for model in MODELS)
     areas = (roc_auc_score(y_test, model.predict_proba(X_test)[:, 1]) for model in fitted)
     share = y.value_counts(normalize=True).min()
-    return row(f"{name}, {share:.1%} rare", *(against(f"{area:.3f}", area, target) for area in areas))
+    return row(f"{name}, {share:.1%} rare", *(f"{area:.3f}" for area in areas))
 
 
 def run():
@@ -67,11 +61,13 @@ def run():
     scores = {name: accuracies(name, recorded) for name in J48_SETS}
     others = [name for name in J48_SETS if name not in recorded.index]
     names = [model.__name__ for model in MODELS]
-    yield from summary(f"{len(recorded)} sets †", np.array([scores[name] for name in recorded.index]), LEADS)
-    yield from summary(f"{len(others)} sets used in tuning", np.array([scores[name] for name in others]), (None, None))
-    yield header(f"At {', '.join(map(str, SIZES))} leaves †", "rpart", *names)
+    yield from summary(
+        f"{len(recorded)} larger tables, not used in tuning", np.array([scores[name] for name in recorded.index])
+    )
+    yield from summary(f"{len(others)} tables used in tuning", np.array([scores[name] for name in others]))
+    yield header(f"At {', '.join(map(str, SIZES))} leaves", "rpart", *names)
     for name in recorded.index:
         yield row(name, *(", ".join(f"{score:.1f}" for score in by_size) for by_size in scores[name]))
     yield "\n" + header("AUC with 8 leaves and balanced weights", *names)
-    for name, target in RARE.items():
-        yield rare_class(name, target)
+    for name in RARE:
+        yield rare_class(name)

@@ -21,8 +21,8 @@ def generated(session, n_rows):
 def compare(name, rows):
     n_rows = rows.cache().count()
     words = [column for column, kind in rows.dtypes if kind == "string"]
-    features = [column + "_" * (column in words) for column in rows.columns]
-    stages = [StringIndexer(inputCols=words, outputCols=[word + "_" for word in words])] * bool(words)
+    features = [f"{column}_" if column in words else column for column in rows.columns]
+    stages = [StringIndexer(inputCols=words, outputCols=[word + "_" for word in words])] if words else []
     encoded = (
         Pipeline(stages=[*stages, VectorAssembler(inputCols=features[:-1], outputCol="features")])
         .fit(rows)
@@ -43,14 +43,14 @@ def compare(name, rows):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     rows.unpersist()
-    return row(f"{name}, {n_rows:,} rows", seconds(time), ratio(theirs, time, 1), f"{peak / 1e6:.0f} MB")
+    return row(f"{name}, {n_rows:,} rows", seconds(time), ratio(theirs, time), f"{peak / 1e6:.0f} MB")
 
 
 def run():
     os.environ["PYSPARK_SUBMIT_ARGS"] = "--driver-memory 8g pyspark-shell"
     session = local_session()
     X, y = reference_set("hotel")
-    yield header(f"Depth {DEPTH}, {BINS} bins", "Splitlab", "MLlib", "Peak in the Python driver")
+    yield header(f"Depth {DEPTH}, {BINS} bins", "Time", "Times as fast as MLlib", "Peak in the Python driver")
     yield compare("hotel", session.createDataFrame(X.assign(label=y)).repartition(2))
     for n_rows in (500_000, 5_000_000):
         yield compare("20 continuous columns", generated(session, n_rows))
