@@ -194,14 +194,15 @@ class WorkedNode:
         at = self.rules.place_thresholds(self.examples.distinct[j], found.below[shown], found.above[shown])
         best, rows = found.gain[found.allowed].max(initial=-1), []
         for i, threshold in zip(shown.tolist(), at.tolist(), strict=True):
-            tie = "as good as the best" if found.gain[i] >= best - self.rules.tolerance else ""
+            tie = "as good" if found.gain[i] >= best - self.rules.tolerance else ""
             verdict = verdicts.get(i, tie if found.allowed[i] else "not allowed")
             test = NodeTest(j, 2, float(threshold), blank=None if found.blank[i] < 0 else int(found.blank[i]))
-            rows.append([*self._threshold_row(found, i, test, worked), verdict])
+            rows.append(self._threshold_row(found, i, test, worked, verdict))
         name, header = self.rules.impurity.name, ["Threshold", *(["Blanks go"] if found.blank[0] >= 0 else [])]
+        # The outcome comes first, since a narrow panel shows only the first columns.
+        header += [f"{name} after", figure_names(self.rules)[0], "Verdict"]
         for sign in ("<=", ">"):
             header += [*(f"{sign} {label}" for label in [*self.class_names, "rows"]), f"{name} {sign}"]
-        header += [f"{name} after", figure_names(self.rules)[0], "Verdict"]
         strong = [place for place, i in enumerate(shown.tolist()) if i in verdicts]
         return [self._about_thresholds(candidate, found, len(shown)), Table(header, rows, strong)]
 
@@ -215,10 +216,12 @@ class WorkedNode:
             same = (found.below <= rank) & (rank < found.above) & ((found.blank < 0) | (found.blank == test.blank))
             for i in np.flatnonzero(same).tolist():
                 is_best = found.allowed[i] and found.gain[i] >= best - self.rules.tolerance
-                verdicts[i] = "the column's best" if is_best else candidate.verdict
+                verdicts[i] = "best" if is_best else candidate.verdict
         return verdicts
 
-    def _threshold_row(self, found: Thresholds, i: int, test: NodeTest, worked: WorkedSplit | None) -> list[Cell | str]:
+    def _threshold_row(
+        self, found: Thresholds, i: int, test: NodeTest, worked: WorkedSplit | None, verdict: str
+    ) -> list[Cell | str]:
         column, sheets, impurity = self.examples.columns[test.column], self.sheets, self.rules.impurity
         assert test.threshold is not None
         if test.threshold == ANY_VALUE or column.kind == "category":
@@ -235,7 +238,7 @@ class WorkedNode:
         (left, on_left), (right, on_right) = side(0, found.left[:, i]), side(1, found.right[:, i])
         after = figure(found.after[i], Formula("({0}*{1}+{2}*{3})/({0}+{2})", left.size, on_left, right.size, on_right))
         gain = figure(found.gain[i], worked.drop(after).formula if worked and worked.branches else None)
-        return [*row, *left.cells, on_left, *right.cells, on_right, after, gain]
+        return [*row, after, gain, verdict, *left.cells, on_left, *right.cells, on_right]
 
     def _about_thresholds(self, candidate: Candidate, found: Thresholds, n_shown: int) -> str:
         name = candidate.column.name

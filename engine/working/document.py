@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-ROUNDING_NOTE = "Results come from unrounded figures. Where the rounded ones give other last digits, the line has ≈."
+ROUNDING_NOTE = "Results come from unrounded figures. A line has ≈ where the rounded ones give other last digits."
 PLACES = 3
 
 

@@ -22,8 +22,8 @@ h2 { font-size: 1.25em; margin-top: 1.6em; padding-top: .6em; border-top: 1px so
 h3 { font-size: 1em; margin: 1.2em 0 .2em; }
 h2, h3, p, pre { overflow-wrap: anywhere; }
 p { margin: .3em 0; }
-table { border-collapse: collapse; margin: .5em 0; font-size: .9em; }
-th, td { padding: .15em .5em; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top; }
+table { border-collapse: collapse; margin: .5em 0; font-size: .8em; }
+th, td { padding: .15em .4em; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top; }
 pre { white-space: pre-wrap; font-size: .87em; margin: .15em 0; }
 .figure { text-align: right; }
 .strong { font-weight: 600; background: #e8f1fa; }

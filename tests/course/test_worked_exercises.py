@@ -59,7 +59,7 @@ def test_every_threshold_of_wittens_temperature():
     blocks = tree_working(inspect(C45(), X, list("ynyyynnyyynyyn"))).blocks
     after = dict(zip(column(blocks, "Threshold"), column(blocks, "Entropy after"), strict=True))
     assert (len(after), round(after[71], 3)) == (11, 0.939)
-    verdicts = [row[-1] for row in blocks[-1].rows]
+    verdicts = [row[3] for row in blocks[-1].rows]
     assert [i for i, verdict in enumerate(verdicts) if verdict == "not allowed"] == [0, 10]
 
 
@@ -95,11 +95,11 @@ def test_every_candidates_working_ends_in_the_growers_numbers(model, seed):
             assert split is None or split.figures[0].value == pytest.approx(candidate.gain, abs=1e-9)
             if not (blocks := worked.thresholds(candidate, split)):
                 continue
-            allowed = [row for row in blocks[-1].rows if row[-1] != "not allowed"]
+            allowed = [row for row in blocks[-1].rows if "not allowed" not in row]
             assert bool(allowed) == candidate.possible
             if candidate.possible and candidate is not worked.report.candidates[0]:
-                (best,) = [row for row in allowed if row[-1] == "the column's best"][:1]
-                assert best[-2].value == pytest.approx(candidate.gain + candidate.penalty, abs=1e-6)
+                (best,) = [row for row in allowed if "best" in row][:1]
+                assert best[best.index("best") - 1].value == pytest.approx(candidate.gain + candidate.penalty, abs=1e-6)
                 assert not candidate.penalty or len(allowed) == candidate.n_positions
 
 
@@ -107,8 +107,8 @@ def test_any_row_of_a_long_list_can_be_explained_and_worked_out():
     state = Session()
     state.open_table(sample_workspace("churn"))
     app = started(state).switch_page("pages/neighbours.py").run()
-    ((group, (labels, _)),) = state.tab_places.items()
-    state.choose(group, next(key for key, label in labels.items() if label == "Explain a row"))
+    tabs = {label: (group, key) for group, (labels, _) in state.tab_places.items() for key, label in labels.items()}
+    state.choose(*tabs["Explain a row"])
     stretches = app.run().selectbox(key="view.which rows")
     stretches.select(stretches.options[-1]).run()
     last = state.analysis().dataset.test.X.index.max()
