@@ -57,18 +57,12 @@ class RowSheets:
             met = Formula.joined("*", [Formula("ISNUMBER({})", values), *bounds])
             if test.threshold == ANY_VALUE:
                 met = Formula("0") if branch else Formula("ISNUMBER({})", values)
-            elif test.groups is not None:
-                bins = [b for b, side in enumerate(test.groups) if side == branch]
-                each = [self.takes(NodeTest(j, len(test.groups)), b, values) for b in bins]
-                met = Formula("({})", Formula.joined("+", each or [0]))
         return Formula("({}+{})", met, self.missing(j, values)) if test.blank == branch else met
 
     def _bounds(self, test: NodeTest, branch: int) -> list[tuple[str, float]]:
         column = self.columns[test.column]
         if test.threshold is not None:
             return [(">" if branch else "<=", test.threshold)]
-        if test.groups is not None:
-            return []
         if column.levels is not None:
             return [("=", column.levels[branch])]
         cuts = column.cuts or ()

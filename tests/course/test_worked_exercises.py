@@ -115,3 +115,22 @@ def test_any_row_of_a_long_list_can_be_explained_and_worked_out():
     assert app.selectbox(key="view.which row").options[-1].startswith(f"Line {last}:")
     app.toggle(key="view.worked knn row").set_value(True).run()
     assert any("4. Vote" in element.proto.body for element in app.get("html"))
+
+
+def test_a_tied_vote_and_a_threshold_are_explained():
+    X, y = [[0], [3], [9]], ["b", "a", "a"]
+    tied = knn_working(KNN(2).fit(X, y), [[1]]).blocks
+    assert (column(tied, "Votes"), column(tied, "Prediction")) == ([1, 1], ["b"])
+    assert "The vote is a tie. It goes to the tied class with the nearest member." in tied
+    priced = knn_working(KNN(3, threshold=0.3).fit(X, y), [[9]]).blocks
+    assert (column(priced, "Votes"), column(priced, "Prediction")) == ([2, 1], ["b"])
+    assert "b wins if its share is above 30.0%." in priced
+
+
+def test_a_typed_row_is_worked_out_on_predict():
+    state = Session()
+    state.choose("model", "knn")
+    app = started(state).switch_page("pages/predict.py").run()
+    (toggle,) = [toggle for toggle in app.toggle if toggle.label == "Work it out step by step"]
+    toggle.set_value(True).run()
+    assert any("4. Vote" in element.proto.body for element in app.get("html"))
