@@ -54,7 +54,9 @@ def _check_number(question: Question, text: str) -> Verdict:
     }
     is_fine = (decimals >= 2 and number != 0) or abs(number) >= 100 * unit
     right = f"Right. {question.name}: {question.answer}."
-    if gap <= TIE or (fits and (decimals >= _ENOUGH_DECIMALS or (is_fine and not slips))):
+    # 0.02 is also 0.020, with its last zero left off.
+    is_clear = not slips or gap <= 10.0**-_ENOUGH_DECIMALS / 2
+    if gap <= TIE or (fits and (decimals >= _ENOUGH_DECIMALS or (is_fine and is_clear))):
         return Verdict("right", right)
     named = tuple(name for name, value in slips.items() if is_fine or abs(number - value) <= TIE)
     if fits or (slips and not named):

@@ -41,7 +41,9 @@ class Question:
 
     @property
     def answer(self) -> str:
-        return self.options[self.taken] if self.options else shown(self.value)
+        if self.options:
+            return self.options[self.taken]
+        return shown(self.value) if abs(round(self.value, 4) - self.value) <= TIE else f"{self.value:.4f}"
 
 
 def shown(cell: Cell) -> str:

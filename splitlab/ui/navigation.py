@@ -13,6 +13,7 @@ PAGES = {
     "neighbours": "Neighbours",
     "compare": "Compare",
     "predict": "Predict",
+    "practice": "Practice",
 }
 _NAVIGATED = "navigated"
 

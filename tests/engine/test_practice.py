@@ -113,3 +113,17 @@ def test_a_tied_split_is_followed():
     exercise = tree.TreeExercise(Table(("a", "b"), rows, "xor", ("no", "yes", "yes", "no")))
     assert [check(exercise.questions()[3], name).kind for name in "ab"] == ["right", "right"]
     assert exercise.questions([1, 1])[5].name == "Entropy at b = 1"
+
+
+def test_a_seed_always_gives_the_same_exercise():
+    table = tree_exercise(1, 6, 2).table
+    assert ["/".join((*row, label)) for row, label in zip(table.rows, table.labels, strict=True)] == (
+        ["clay/sun/yes", "sand/shade/no", "loam/shade/yes", "loam/sun/yes", "clay/shade/no", "sand/shade/no"]
+    )
+    exercise = neighbours_exercise(1, 6, 2)
+    assert exercise.table.rows == ((90, 12), (50, 11), (20, 6), (70, 4), (120, 7), (30, 14))
+    assert (exercise.table.labels, exercise.query) == (("no", "yes", "no", "no", "yes", "no"), (110, 13))
+
+
+def test_a_last_zero_may_be_left_off():
+    assert check(Question("Gain", "", (), value=0.01997, slips=(("ratio", 0.0206),)), "0.02").kind == "right"
