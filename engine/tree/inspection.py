@@ -248,7 +248,7 @@ class Inspector:
             return ["Another test leaves purer branches. The search goes by the tree's accuracy, and chose this one."]
         test = _test_at(grown, self.examples, origin)
         removed = f"the split on {test}, with the {grown.leaves_below[origin]:,} leaves grown below it"
-        return self.model.pruner().explain(pruning, slot, removed)
+        return self.model.why_pruned(pruning, slot, removed)
 
     def _why_stopped(self, counts: Array, depth: Array, candidates: list[Candidate]) -> str:
         rules = self.rules

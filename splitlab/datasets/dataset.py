@@ -107,9 +107,12 @@ class Dataset:
         return counts[counts > 0]
 
     @property
+    def parts(self) -> dict[str, Rows]:
+        return {"training": self.train, "validation": self.validation, "test": self.test}
+
+    @property
     def sizes_text(self) -> str:
-        validation = f" {len(self.validation):,} validation," if len(self.validation) else ""
-        return f"{len(self.train):,} training,{validation} {len(self.test):,} test"
+        return ", ".join(f"{len(rows):,} {part}" for part, rows in self.parts.items() if len(rows) or part == "test")
 
     @property
     def n_others(self) -> int:

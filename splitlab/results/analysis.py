@@ -167,8 +167,8 @@ class Analysis:
         return None if model is None else (source.name, model)
 
     def scored_on(self, setup: Setup, part: str, at_most: int | None = None) -> tuple[Scores, Rows]:
-        """The fitted model on the dataset's "train", "validation" or "test" rows, or on a sample of them."""
-        rows = sampled(getattr(self.dataset, part), at_most)
+        """The fitted model on one of the dataset's `parts`, or on a sample of it."""
+        rows = sampled(self.dataset.parts[part], at_most)
         key = "scores", part, len(rows), setup, self.threshold
         return self.cached(
             key, lambda: evaluate(self.fitted(setup), rows.X, rows.y, self.dataset.classes, rows.weights)

@@ -78,7 +78,7 @@ def cut_rows(profile: Profile) -> tuple[list[str], list[list[object]]]:
 
 
 def binned_data(profile: Profile) -> pd.DataFrame:
-    """Training and test rows with numbers replaced by their bins, which come from the training rows alone."""
+    """All rows, with numbers replaced by their bins, which come from the training rows alone."""
 
     def binned(rows: Rows) -> pd.DataFrame:
         frame = pd.concat([rows.X, rows.y], axis=1)
@@ -88,5 +88,5 @@ def binned_data(profile: Profile) -> pd.DataFrame:
             frame[name] = pd.Categorical.from_codes(bins, bin_names(column, points)).astype("str")
         return frame
 
-    frame = pd.concat([binned(profile.dataset.train), binned(profile.dataset.test)])
+    frame = pd.concat(list(map(binned, profile.dataset.parts.values())))
     return frame if profile.analysis.workspace.data.split.test_file else frame.sort_index()

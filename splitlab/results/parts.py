@@ -40,7 +40,10 @@ def tree_parts(analysis: Analysis, setup: TreeSetup) -> list[Part]:
         assert isinstance(validated, CrossValidation)
         rows = dataset.train.take(validated.rows)
         remark = f"Training rows, each held out from a tree grown on others. {_CHOOSE}"
-    parts = [Part("training", *analysis.scored_on(setup, "train"), _SEEN), Part("validation", validated, rows, remark)]
+    parts = [
+        Part("training", *analysis.scored_on(setup, "training"), _SEEN),
+        Part("validation", validated, rows, remark),
+    ]
     return [*parts, Part("test", *analysis.scored_on(setup, "test"), _REPORT)] if len(dataset.test) else parts
 
 
@@ -49,7 +52,7 @@ def neighbour_parts(analysis: Analysis) -> list[Part]:
         return Part(key, search.scores(), search.rows(), remark + _sample_note(search.rows(), search.all_rows))
 
     tuning = tuning_search(analysis)
-    scores, rows = analysis.scored_on(KnnSetup(tuning.settings), "train", _MOST_SEARCHED)
+    scores, rows = analysis.scored_on(KnnSetup(tuning.settings), "training", _MOST_SEARCHED)
     own = "Each row is its own nearest neighbour, so this flatters the model."
     method = "" if analysis.has_validation_rows else f"{tuning.method}, within the training rows. "
     parts = [

@@ -9,7 +9,6 @@ from engine import RuleSet
 from engine.arrays import Array
 from engine.rules.listing import RuleListing, Tally
 from engine.tree.models import TreeModel
-from splitlab.datasets.dataset import Rows
 from splitlab.results.analysis import Analysis
 from splitlab.state.workspace import Setup
 
@@ -75,23 +74,19 @@ def saved_rules(model: TreeModel | RuleSet, interest: str | None) -> RuleTable:
     return RuleTable(listing, interest, {"training": Tally(listing.counts, labels)}, {}, np.full(len(labels), ""))
 
 
-def rows_of(analysis: Analysis, part: str) -> Rows:
-    return analysis.dataset.train if part == "training" else analysis.dataset.test
-
-
 def rule_table(analysis: Analysis, setup: Setup) -> RuleTable:
     """Of a tree or a rule set on the table's own rows."""
 
     def build() -> RuleTable:
         model, dataset = analysis.fitted(setup), analysis.dataset
         assert isinstance(model, TreeModel | RuleSet)
-        listing, parts = RuleListing(model), [part for part in PARTS if len(rows_of(analysis, part))]
+        listing, parts = RuleListing(model), [part for part in PARTS if len(dataset.parts[part])]
         # The model's classes first, and then any that only the test rows have.
         position = np.argsort(np.argsort(~np.isin(dataset.classes, model.classes_), kind="stable"))
-        places = {part: listing.places(rows_of(analysis, part).X) for part in parts}
+        places = {part: listing.places(dataset.parts[part].X) for part in parts}
         counts = {part: np.zeros((len(listing.rules), len(position))) for part in parts}
         for part in parts:
-            rows = rows_of(analysis, part)
+            rows = dataset.parts[part]
             np.add.at(counts[part], (places[part], position[rows.labels]), 1 if rows.weights is None else rows.weights)
         own = [Tally(counts[part], listing.verdicts) for part in parts]
         marks = listing.marks(*own) if len(own) > 1 else np.full(len(listing.rules), "")

@@ -47,7 +47,7 @@ class Search:
     def all_rows(self) -> Rows:
         dataset = self.analysis.dataset
         if self.part != "training":
-            return dataset.test if self.part == "test" else dataset.validation
+            return dataset.parts[self.part]
         return dataset.train if self._is_late is None else dataset.train.take(self._is_late)
 
     @lazy_property

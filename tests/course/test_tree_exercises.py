@@ -71,7 +71,7 @@ def test_one_rule_on_the_weather():
     analysis = Session(sample_workspace("weather")).analysis()
     (row,) = (c for c in contenders(analysis.workspace, analysis.dataset, analysis.measure) if c.name == "One rule")
     assert analysis.tree(row.setup).to_text().startswith("outlook = overcast: yes")
-    assert (analysis.tree(row.setup).depth_, analysis.scored_on(row.setup, "train")[0].n_mistakes) == (1, 4)
+    assert (analysis.tree(row.setup).depth_, analysis.scored_on(row.setup, "training")[0].n_mistakes) == (1, 4)
 
 
 def test_cart_on_the_riding_mowers():
@@ -117,6 +117,12 @@ def test_pruning_the_melons_before_growth():
     tree = melons("before").analysis().tree()
     steps = [(step.test, step.is_kept, *(round(100 * share, 1) for share in step.accuracy)) for step in decisions(tree)]
     assert steps == [("navel", True, 42.9, 71.4), ("colour", False, 71.4, 71.4), ("root", False, 71.4, 71.4)]
+    analysis = melons("before").analysis()
+    story = Inspector(tree, analysis.growth(analysis.setup).examples).report(2).story
+    assert story == [
+        "Growth stopped, because the best split does no better on the validation rows. Validation rows here: 3. Wrong"
+        " as a leaf: 1; with the split: 2."
+    ]
     assert [(step.errors_as_leaf, step.errors_with_split) for step in decisions(tree)] == [(4, 2), (1, 2), (1, 1)]
 
 

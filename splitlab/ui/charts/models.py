@@ -49,7 +49,7 @@ def by_k(validated: Array, tested: Array | None, k: int, measure: Measure) -> go
         _line(
             ks,
             validated.tolist(),
-            "Validated on the training rows",
+            "Validated (for choosing k)",
             {"color": ACCENT, "width": 2.5},
             mode="lines+markers",
         )

@@ -202,7 +202,7 @@ def all_columns(profile: Profile) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         widgets.table_downloads("Cut table", "cuts", lambda: binning.cut_table(profile), len(dataset.numeric))
         widgets.table_downloads(
-            "Binned data", "binned", lambda: binning.binned_data(profile), len(dataset.train) + len(dataset.test)
+            "Binned data", "binned", lambda: binning.binned_data(profile), sum(map(len, dataset.parts.values()))
         )
     if len(dataset.numeric) <= _LISTED_COLUMNS:
         widgets.table(*binning.cut_rows(profile))

@@ -55,7 +55,7 @@ def distributions(profile: Profile) -> None:
             else:
                 shape = charts.violins if style == "violins" else charts.histograms
                 widgets.chart(shape(profile, name), key=f"shape.{name}")
-    if spread and style == "violins" and profile.class_counts().max() > charts.VIOLIN_POINTS:
+    if spread and style == "violins" and np.bincount(profile.train.labels).max() > charts.VIOLIN_POINTS:
         st.caption(f"A violin is drawn from {charts.VIOLIN_POINTS} evenly spaced quantiles of its class's rows.")
 
 
@@ -143,4 +143,8 @@ def class_balance(profile: Profile) -> None:
     classes = profile.dataset.classes
     st.markdown("Class balance of the training rows")
     order = class_order(classes)
-    st.html(markup.bars(classes[order], profile.class_counts()[order].tolist(), class_colours(classes[order], classes)))
+    st.html(
+        markup.bars(
+            classes[order], profile.class_counts()[order].round(2).tolist(), class_colours(classes[order], classes)
+        )
+    )

@@ -17,7 +17,7 @@ from splitlab.output.headline import score_figures
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import BY_KEY, SCALE_NAMES, setups_in_use
-from splitlab.results.searches import Search, scored_search
+from splitlab.results.searches import Part, Search, scored_search, tuning_search
 from splitlab.ui import widgets
 from splitlab.ui.charts import models as charts
 from splitlab.ui.components import drawing_pad
@@ -53,21 +53,21 @@ def controls(analysis: Analysis) -> None:
 
 
 def suggestion(analysis: Analysis) -> None:
-    best = Search(analysis, analysis.workspace.knn, "training").best_k()
+    best = tuning_search(analysis).best_k()
     with st.container(horizontal=True, gap="xsmall"):
         st.button(
             f"Use the suggested k = {best}",
             disabled=best == analysis.knn().k,
             on_click=session().set,
             args=("knn.k", best),
-            help=f"The best {analysis.measure.name} validated within the training rows. Test rows play no part.",
+            help=f"The best {analysis.measure.name} in validation. Test rows play no part.",
         )
         widgets.download("Download JSON, with all training rows", "knn.json", analysis.knn().to_json)
 
 
 def accuracy(analysis: Analysis) -> None:
     validation, scored, k = (
-        Search(analysis, analysis.workspace.knn, "training"),
+        tuning_search(analysis),
         scored_search(analysis),
         analysis.knn().k,
     )
@@ -75,19 +75,16 @@ def accuracy(analysis: Analysis) -> None:
     validated, tested = validation.by_k(measure), None
     if scored.part == "test":
         tested = scored.by_k(measure)
+    if scored.part != validation.part:
         remark = f"accuracy {validation.accuracy_by_k()[:k][-1]:.1%}" if measure.costs else ""
-        figures.append(
-            (
-                f"{validation.method}{f' {measure.name}' if measure.costs else ''} on training rows",
-                measure.show(validated[:k][-1]),
-                remark,
-            )
-        )
+        title = f"{validation.method} {measure.name}" if measure.costs else validation.method
+        title += " on training rows" if validation.part == "training" else ""
+        figures.append((title, measure.show(validated[:k][-1]), remark))
     st.html(markup.figures(figures))
     widgets.chart(charts.by_k(validated, tested, k, measure), key="by k")
     if len(validation.rows()) < len(validation.all_rows):
         st.caption(
-            f"The training rows' score is that of a sample: {len(validation.rows()):,} of {len(validation.all_rows):,}."
+            f"The validated score is that of a sample: {len(validation.rows()):,} of {len(validation.all_rows):,}."
         )
 
 
@@ -181,19 +178,15 @@ def scaling_and_metric(analysis: Analysis) -> None:
             help="Twelve searches of a large table take a while.",
         )
         return
-    parts = (
-        {"training": "Within the training rows: choose by these", "test": "Test rows"}
-        if len(analysis.dataset.test)
-        else {"training": "Leave-one-out"}
-    )
+    tuning = tuning_search(analysis)
+    parts: dict[Part, str] = {tuning.part: f"{tuning.method}: choose by these"}
+    if len(analysis.dataset.test):
+        parts["test"] = "Test rows"
     for cell, (part, title) in zip(st.columns(2), parts.items(), strict=False):
         with cell, widgets.progress("Searching…") as progress:
             table = []
             for metric in METRICS:
-                searches = [
-                    Search(analysis, replace(knn, metric=metric, scale=scale), "test" if part == "test" else "training")
-                    for scale in SCALE_NAMES
-                ]
+                searches = [Search(analysis, replace(knn, metric=metric, scale=scale), part) for scale in SCALE_NAMES]
                 table.append([metric.capitalize(), *(_outcome(analysis, search.scores()) for search in searches)])
                 progress(len(table), len(METRICS))
             st.markdown(f"**{title}** ({analysis.measure.name} at k = {analysis.knn().k})")
@@ -202,4 +195,4 @@ def scaling_and_metric(analysis: Analysis) -> None:
 
 
 def _outcome(analysis: Analysis, scores: Scores) -> str:
-    return f"{analysis.measure.show(analysis.measure.of(scores))} ({counted(len(scores.mistakes), 'error')})"
+    return f"{analysis.measure.show(analysis.measure.of(scores))} ({counted(scores.n_mistakes, 'error')})"

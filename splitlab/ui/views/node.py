@@ -6,18 +6,17 @@ import streamlit as st
 from engine.tree.inspection import Inspector, NodeReport
 from engine.tree.models import TreeModel
 from engine.tree.paths import rule_of
-from engine.tree.routing import Flow, Router
 from engine.tree.scoring import EPSILON
 from engine.tree.worked_solution import figures_of
 from engine.tree.worked_splits import WorkedNode, figure_names
 from engine.wording import show_rule, show_weight
 from engine.working.document import ROUNDING_NOTE
-from splitlab.datasets.dataset import Rows
 from splitlab.datasets.orders import class_order
 from splitlab.output import markup
 from splitlab.output.worked import fragment
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
+from splitlab.results.at_node import class_counts_at, parts_in_use, reaching
 from splitlab.results.below import gain_below
 from splitlab.ui import widgets
 from splitlab.ui.views.steering import controls
@@ -34,29 +33,16 @@ def report_on(analysis: Analysis, node: int) -> NodeReport:
     return analysis.cached(("report", analysis.setup, node), lambda: inspector_of(analysis).report(node))
 
 
-def _reaching(analysis: Analysis, rows: Rows, node: int) -> Flow:
-    model, is_test = analysis.tree(), rows is analysis.dataset.test
-    values = (
-        analysis.cached(
-            ("test values", analysis.setup.tree.algorithm, analysis.setup.tree.on_cuts, analysis.setup.cuts),
-            lambda: model.branch_values(rows.X),
-        )
-        if is_test
-        else analysis.growth(analysis.setup).examples.values
-    )
-    return Router.for_values(model.tree_, values).to_node(Flow.at_root(len(rows)), node)
-
-
 def summary(model: TreeModel, node: int, analysis: Analysis | None) -> None:
     """The rule and the class counts. `analysis` is None for a model without its rows."""
     rule = show_rule(model.columns_, rule_of(model.path_to(node))) if node else "The root: all rows"
     outcome = f" → {model.classes_[model.node_classes()[node]]}" if model.tree_.is_leaf[node] else ""
     st.html(f'<b class="splitlab-rule">{markup.escape(rule + outcome)}</b>')
     columns = {"Training": dict(zip(model.classes_.tolist(), model.tree_.counts[node], strict=True))}
-    if analysis and len(test := analysis.dataset.test):
-        flow = _reaching(analysis, test, node)
-        counts = np.bincount(test.labels[flow.rows], flow.weights, len(analysis.dataset.classes))
-        columns["Test"] = dict(zip(analysis.dataset.classes.tolist(), counts, strict=True))
+    if analysis:
+        for part in parts_in_use(analysis)[1:]:
+            counts = class_counts_at(analysis, part, node)
+            columns[part.capitalize()] = dict(zip(analysis.dataset.classes.tolist(), counts, strict=True))
     present = sorted({label for counts in columns.values() for label, count in counts.items() if count > 0})
     present = [present[place] for place in class_order(present)]
     with st.container(height=150 if len(present) > 5 else "content", border=False):
@@ -123,12 +109,11 @@ def working(analysis: Analysis, node: int) -> None:
 
 
 def rows(analysis: Analysis, node: int) -> None:
-    parts = {"training": analysis.dataset.train, "test": analysis.dataset.test}
-    labels = {key: key.capitalize() for key in parts if len(parts[key])}
-    part = parts[widgets.keyed_choice(widgets.switch, "Rows", "node rows", labels, label_visibility="collapsed")]
-    flow = _reaching(analysis, part, node)
+    labels = {part: part.capitalize() for part in parts_in_use(analysis)}
+    part = widgets.keyed_choice(widgets.switch, "Rows", "node rows", labels, label_visibility="collapsed")
+    flow = reaching(analysis, part, node)
     flow = flow.take(np.argsort(flow.rows))
-    frame = part.take(flow.rows[:1000]).table()
+    frame = analysis.dataset.parts[part].take(flow.rows[:1000]).table()
     if flow.weights is not None:
         frame.insert(0, "share of the row", flow.weights[:1000].round(3), allow_duplicates=True)
     weights = flow.explicit_weights()

@@ -12,7 +12,7 @@ from splitlab.output.spreadsheets import to_xlsx
 from splitlab.problems import counted
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import BY_KEY, kind_of, kind_of_model
-from splitlab.results.rule_table import ORDERS, PARTS, RuleTable, rows_of
+from splitlab.results.rule_table import ORDERS, PARTS, RuleTable
 from splitlab.state.workspace import MODEL_FILE, Setup
 from splitlab.ui import widgets
 from splitlab.ui.components.rules import rules_table
@@ -92,7 +92,7 @@ def rows(analysis: Analysis, table: RuleTable) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         labels = {part: PARTS[part] for part in table.places}
         part = widgets.keyed_choice(widgets.switch, "Rows", "rule rows", labels, label_visibility="collapsed")
-        found = rows_of(analysis, part).take(table.places[part] == place)
+        found = analysis.dataset.parts[part].take(table.places[part] == place)
         widgets.table_downloads("These rows", f"rule-{place + 1}", lambda: found.table().reset_index(), len(found))
     widgets.remark(f"{counted(len(found), 'row')} under rule {place + 1}: {table.listing.sentence(place)}")
     widgets.rows(found.table())

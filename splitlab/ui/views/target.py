@@ -28,7 +28,7 @@ def question(analysis: Analysis) -> None:
         widgets.controlled(
             st.selectbox, "What do you want to predict?", "target", dataset.target, pick, options=options
         )
-    sizes = class_sizes(dataset.classes, dataset.train.labels, dataset.validation.labels, dataset.test.labels)
+    sizes = class_sizes(dataset.classes, *(rows.labels for rows in dataset.parts.values()))
     shown = listed((f"{quoted(name)} ({size:,})" for name, size in sizes), _SHOWN_CLASSES)
     with right, st.container(horizontal=True, vertical_alignment="center"):
         guess = f"{quoted(dataset.target)} is a guess. " if dataset.is_guess else ""

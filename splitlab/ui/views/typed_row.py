@@ -62,7 +62,8 @@ class _TypedRow:
         if column.kind == "category":
             text = show_point(column, column.read(text)) or text
             known = [column.categories[code] for code in column.display_order]
-            options = list(dict.fromkeys([*known, text] if text else known))
+            # The field's own clear button cannot be reached from the keyboard, so an empty option stands for it.
+            options = list(dict.fromkeys([*known, text, ""]))
             widgets.controlled(
                 st.selectbox,
                 label,
@@ -70,6 +71,7 @@ class _TypedRow:
                 text or None,
                 keep,
                 options=options,
+                format_func=lambda option: option or "(missing)",
                 index=None,
                 placeholder="missing",
                 accept_new_options=True,
