@@ -3,6 +3,7 @@
 import ast
 import doctest
 import graphlib
+import re
 import subprocess
 import sys
 from dataclasses import asdict
@@ -122,3 +123,13 @@ def test_the_docs_state_each_limit(name):
         for limits in (LOCAL, HOSTED)
     )
     assert f"| {local} | {hosted} |" in (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
+
+
+def test_the_docs_link_to_files_and_tests_that_exist():
+    pages = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+    link = re.compile(r'\]\((?!http)([^)#\s]+)[^)\s]*(?: "(\w+)")?\)')
+    found = [(page.parent / path, test) for page in pages for path, test in link.findall(page.read_text("utf-8"))]
+    assert [path for path, _ in found if not path.exists()] == []
+    tests = [(path, test) for path, test in found if test]
+    assert len(tests) > 15
+    assert [test for path, test in tests if f"def {test}(" not in path.read_text("utf-8")] == []
