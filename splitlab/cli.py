@@ -16,8 +16,8 @@ from engine import from_json
 from engine.cuts import MAX_CUTS
 from splitlab.datasets.for_command import training_rows
 from splitlab.limits import ENVIRONMENT_VARIABLE, LOCAL, MB
+from splitlab.output.csv_text import csv_parts
 from splitlab.output.scored_file import summary_lines
-from splitlab.output.spreadsheets import to_csv
 from splitlab.problems import Problem, listed, quoted
 from splitlab.reading import Note, ReadOptions, read_bytes, read_file
 from splitlab.results.model_kinds.kind import ModelKind, Setting
@@ -261,7 +261,7 @@ def _predict(options: argparse.Namespace) -> None:
         progress=progress,
     )
     _report(result.notes)
-    sys.stdout.buffer.write(to_csv(result.table, mark=False))
+    sys.stdout.buffer.writelines(csv_parts(result.table))
     sys.stdout.buffer.flush()
     for line in summary_lines(result):
         _say(line)

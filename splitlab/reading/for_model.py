@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from engine.arrays import Array
+from engine.arrays import Array, map_threads
 from engine.cells import MISSING_WORDS, as_text, find_columns, is_missing, unwrap
 from engine.encoding import Column
 from splitlab.limits import Limits
@@ -141,7 +141,13 @@ def _as_given(cells: Cells) -> pd.DataFrame:
     if gaps := [line for line in cells.passed_over if line < lines[-1]]:
         lines = np.union1d(lines, gaps)
         table = table.take(pa.array(cells.lines.searchsorted(lines), mask=np.isin(lines, gaps)))
-    return table.to_pandas().set_axis(pd.Index(lines, name="line"))
+    # pandas would widen the texts' offsets itself, one column after another.
+    columns = map_threads(_for_pandas, table.columns, threaded=len(lines) > 5000)
+    return pa.table(columns, cells.names).to_pandas().set_axis(pd.Index(lines, name="line"))
+
+
+def _for_pandas(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(pa.large_string()) if column.type == pa.string() else column
 
 
 def _by_name(cells: Cells, columns: Sequence[Column]) -> list[int]:
@@ -207,7 +213,7 @@ def _categories(column: Column, raw: pa.ChunkedArray, missing: Sequence[str], no
         return text if np.isnan(code := column.read(value)) else column.categories[int(code)]
 
     written = raw.dictionary_encode().combine_chunks()
-    names = pa.array(list(map(category, written.dictionary.to_pylist())), pa.string())
+    names = pa.array(list(map(category, written.dictionary.to_pylist())), pa.large_string())
     values = pd.Series(names.take(written.indices), dtype="str")
     if set(names.to_pylist()) - {None, *column.categories}:
         unseen = values[values.notna() & ~values.isin(column.categories)]

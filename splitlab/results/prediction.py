@@ -91,7 +91,7 @@ def _predict(
         if progress:
             progress(part.stop, len(rows.features))
     chosen, shares, *why = map(np.concatenate, zip(*batches, strict=True))
-    added = {"prediction": model.classes_[chosen]}
+    added = {"prediction": pd.Series(model.classes_).array.take(chosen)}
     if extras.probabilities:
         added |= {f"P({label})": share.round(6) for label, share in zip(model.classes_, shares.T, strict=True)}
     if extras.reasons:
