@@ -1,5 +1,6 @@
 """Start the command line, with no traceback for Ctrl-C or a closed stream."""
 
+import gc
 import os
 import signal
 import sys
@@ -20,8 +21,12 @@ def main() -> int:
     handler = signal.getsignal(signal.SIGINT)
     if handler is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # What is imported stays to the end, so searching it for garbage, now and at exit, only takes time.
+    gc.disable()
     from splitlab import cli
 
+    gc.freeze()
+    gc.enable()
     signal.signal(signal.SIGINT, handler)
     try:
         return cli.main()

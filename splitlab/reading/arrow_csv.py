@@ -20,8 +20,6 @@ def read_full_rows(
     while end and data[end - 1] in b"\r\n":
         end -= 1
     quoted = b'"' in data
-    if quoted and b' "' in data:
-        return None
     codes = np.frombuffer(data, np.uint8, end)
     n_breaks = sum(int(np.count_nonzero(codes[part] == ord("\n"))) for part in slices(end, _CACHED_BYTES))
     n_rows = n_breaks + 2 - layout.first_line
@@ -41,9 +39,12 @@ def read_full_rows(
         ).columns
     except pa.ArrowInvalid:
         return None
+    # Only the other reader takes a quote after blanks to open a cell. Inside a text, such a quote is harmless.
+    if quoted and b' "' in data and (_has_lone_return(data) or any(map(_has_leading_blank, columns))):
+        return None
     if len(columns[0]) == n_rows:
         return columns, np.arange(n_rows) + layout.first_line, []
-    if b"\r" in data and data.count(b"\r") != data.count(b"\r\n"):
+    if _has_lone_return(data):
         return None
     lines = _row_lines(data, codes, separator, layout)
     if lines is None or len(lines[0]) != len(columns[0]):
@@ -51,6 +52,14 @@ def read_full_rows(
     if quoted and b"\r" in data:
         columns = [pc.replace_substring(c, "\r\n", "\n") for c in columns]
     return columns, *lines
+
+
+def _has_lone_return(data: bytes) -> bool:
+    return b"\r" in data and data.count(b"\r") != data.count(b"\r\n")
+
+
+def _has_leading_blank(column: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.starts_with(column, " ")).as_py())
 
 
 def _row_lines(data: bytes, codes: Array, separator: str, layout: Layout) -> tuple[Array, list[int]] | None:

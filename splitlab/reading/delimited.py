@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
-import clevercsv
-
 from splitlab.limits import Limits
 from splitlab.problems import Problem
 from splitlab.reading.arrow_csv import read_full_rows
@@ -18,6 +16,7 @@ from splitlab.reading.layout import SAMPLE_ROWS, Layout, Row, as_cells, collect_
 from splitlab.reading.wrappings import uses_single_quotes, with_double_quotes
 
 BLANKS = " "
+_RARER_SEPARATORS = ";\t|"
 _TOO_LONG = "A cell {} runs on for over 100,000 characters. Look for a quote that is never closed."
 _C45_COMMENT = re.compile(r"(?<=\w\.) ?\|[^|\n]*$")
 _END = "\x1e"
@@ -37,7 +36,7 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits, expected: 
     head = list(islice(filter(str.strip, _lines(utf8)), 60))
     try:
         separator = options.separator or _find_separator(head)
-    except (csv.Error, clevercsv.Error):
+    except csv.Error:
         raise Problem(_TOO_LONG.format("near the top")) from None
     later = head[max(len(head) - 50, len(head) > 1) :]
     quoted_names = bool(head) and all(re.fullmatch(r"\s*'.+'\s*", name) for name in head[0].split(separator))
@@ -73,8 +72,6 @@ def _find_separator(lines: list[str]) -> str:
     """Judged on the later lines, which are likelier to be rows than titles."""
     lines = [_C45_COMMENT.sub("", line) for line in lines[max(len(lines) - 30, 0) :]]
     sample = "".join(lines[-max(3, 8000 // max(map(len, lines), default=1)) :])[-200_000:].replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
-    separator = dialect.delimiter if dialect and dialect.delimiter else None
 
     def regularity(widths: list[int]) -> int:
         return max((times for width, times in Counter(widths).items() if width > 1), default=0)
@@ -82,10 +79,25 @@ def _find_separator(lines: list[str]) -> str:
     by_blanks = regularity(
         [len(row) for row in csv.reader(map(_tidy_blanks, lines), delimiter=" ", skipinitialspace=True)]
     )
-    by_separator = regularity([len(row) for row in csv.reader(lines, delimiter=separator or ",")])
-    if separator in (None, "\t") and by_blanks > max(by_separator, 0.7 * len(lines)):
-        return BLANKS
-    return separator or ","
+
+    def blanks_beat(separator: str) -> bool:
+        by_separator = regularity([len(row) for row in csv.reader(lines, delimiter=separator)])
+        return by_blanks > max(by_separator, 0.7 * len(lines))
+
+    if not any(mark in sample for mark in _RARER_SEPARATORS) and not blanks_beat(","):
+        return ","
+    separator = _likeliest_separator(sample)
+    return BLANKS if separator in (None, "\t") and blanks_beat(separator or ",") else separator or ","
+
+
+def _likeliest_separator(sample: str) -> str | None:
+    import clevercsv  # Slow to import, and a plain CSV leaves it nothing to decide.
+
+    try:
+        dialect = clevercsv.Detector().detect(sample, delimiters=[",", *_RARER_SEPARATORS]) if sample else None
+    except clevercsv.Error as error:
+        raise csv.Error from error
+    return dialect.delimiter if dialect and dialect.delimiter else None
 
 
 def _tidy_blanks(line: str) -> str:

@@ -40,20 +40,26 @@ def find_encoding(data: bytes) -> str:
 
 def _telling_part(data: bytes) -> bytes:
     """In a code page, the words beyond ASCII, which a table's English words and figures would outvote. Else all."""
-    if (
-        data.isascii()
-        or re.search(rb"[\0-\x08]", data[:65536])
-        or len(data.decode(errors="ignore").encode()) == len(data)
-    ):
+    if _is_utf8(data) or re.search(rb"[\0-\x08]", data[:65536]):
         return data
     words = b" ".join(dict.fromkeys(_WORD.findall(data))) + b" "
     # A lone £ or ò says too little without the text around it.
     return words if sum(byte > 127 for byte in set(words)) > 2 else data
 
 
+def _is_utf8(data: bytes) -> bool:
+    """Arrow checks the bytes where they lie. Decoding them would make a copy of up to four times their size."""
+    bounds = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def as_utf8(data: bytes, encoding: str) -> bytes:
-    if encoding in ("ascii", "utf-8") and data.isascii():
-        return data
+    if (encoding == "ascii" and data.isascii()) or (encoding == "utf-8" and _is_utf8(data)):
+        return data.removeprefix(codecs.BOM_UTF8)
     try:
         return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
     except LookupError:

@@ -22,7 +22,6 @@ from splitlab.reading.labelled import is_spss, is_stata, read_labelled
 from splitlab.reading.libsvm import is_libsvm, read_libsvm
 from splitlab.reading.not_tables import refuse_other_archives, refuse_other_text
 from splitlab.reading.parquet import is_parquet, read_parquet
-from splitlab.reading.workbooks import read_workbook
 
 EXTENSIONS = (
     *("csv", "tsv", "tab", "txt", "data", "dat", "train", "test", "names", "xlsx", "xlsm", "xlsb", "xls", "ods"),
@@ -51,7 +50,7 @@ def read_cells(
     if data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:100]:
         raise Problem("The file is a tar archive. Unpack it, and choose the table itself.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        return read_workbook(data, options, limits, expected)
+        return _read_workbook(data, options, limits, expected)
     if is_parquet(data):
         return read_parquet(data, limits)
     if is_spss(data) or is_stata(data):
@@ -61,6 +60,12 @@ def read_cells(
     except UnicodeError as error:
         encoding = options.encoding or getattr(error, "encoding", "")
         raise Problem(f"The file is not in the encoding {encoding}, or is cut short. Choose another.") from None
+
+
+def _read_workbook(data: bytes, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
+    from splitlab.reading.workbooks import read_workbook  # Its libraries are slow to import.
+
+    return read_workbook(data, options, limits, expected)
 
 
 def _read_text(data: bytes, options: ReadOptions, limits: Limits, expected: Collection[str]) -> Cells:
@@ -104,7 +109,7 @@ def _read_zip(data: bytes, options: ReadOptions, limits: Limits, expected: Colle
         refuse_other_archives(names)
         limits.check("unpacked_bytes", sum(entry.file_size for entry in archive.infolist()))
         if "[Content_Types].xml" in names or "content.xml" in names:
-            return read_workbook(data, options, limits, expected)
+            return _read_workbook(data, options, limits, expected)
         if unpacked:
             raise Problem(_PACKED_TWICE)
         files = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX)|/$", name)]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from splitlab import Problem
-from splitlab.reading import columns
+from splitlab.reading import columns, delimited
 from tests.tables import read
 
 ODD_CELLS = [
@@ -57,7 +57,7 @@ def test_arrow_and_the_row_by_row_reader_agree(monkeypatch, line_end):
 
     rng = random.Random(0)
     odd = ["", "", '1,"two\nlines",a', '1,"a\n\n""b""",a', '1,5",a', '1,"open,a', '1,"x,a\n2,y,b\n3,z",a', ",,", "1,2"]
-    odd += ["\nn, word, class"]
+    odd += ["\nn, word, class", '1,"a ""b"", ""c""",a', '1, "x,a', '1, "x",a', ' "1,2",a', '1,a "b",a', '1,x "y,a']
     texts = []
     for _ in range(150):
         rows = [rng.choice(odd) if rng.random() < 0.12 else f"{i},w{i % 3},{'ab'[i % 2]}" for i in range(20)]
@@ -66,3 +66,23 @@ def test_arrow_and_the_row_by_row_reader_agree(monkeypatch, line_end):
     monkeypatch.setattr("splitlab.reading.delimited.read_full_rows", lambda *_: None)
     for text, result in zip(texts, quick, strict=True):
         assert outcome(text) == result, text
+
+
+def test_a_quote_inside_a_text_does_not_need_the_row_by_row_reader(monkeypatch):
+    monkeypatch.delattr(delimited, "collect_columns")
+    assert read('n,said\n1,"no, ""never"""\n2,yes\n').frame.said.tolist() == ['no, "never"', "yes"]
+
+
+def test_commas_are_taken_without_asking_only_where_the_answer_would_be_commas(monkeypatch):
+    rng, asked, ask = random.Random(0), [], delimited._likeliest_separator
+    monkeypatch.setattr(delimited, "_likeliest_separator", lambda sample: asked.append(sample) or ask(sample))
+    cells = ["1", "2,5", "a b", '"x, y"', "'q'", "", "\\"]
+    files = [
+        [separator.join(rng.choices(cells, k=width)) + "\n" for _ in range(5)]
+        for separator in ",, ;"
+        for width in [1, 2, 3, 4] * 10
+    ]
+    found = list(map(delimited._find_separator, files))
+    assert 40 < len(asked) < 120
+    for lines, separator in zip(files, found, strict=True):
+        assert "".join(lines) in asked or (ask("".join(lines)) or ",") == separator
