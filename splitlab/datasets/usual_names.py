@@ -7,6 +7,7 @@ _WORD_BREAK = re.compile(r"(?<=[a-z\u1100-\u9fff])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a
 _UNSPACED = re.compile("[\u1100-\u11ff\u3040-\u9fff]")
 _PLAIN_LETTERS = str.maketrans("ıłđ", "ild")
 _WHETHER = unicodedata.normalize("NFKD", "여부")
+_OPINIONS = {"flagged", "predicted", "suspected"}
 _FILLERS = {"is", "has", "was", "flag", "binary", "yn", "value", "col", "column", "var", "variable"}
 
 
@@ -74,7 +75,7 @@ def _match(name: str, usual: frozenset[str]) -> float:
     """1 if the name is a usual one, a half if it holds one."""
     words = [word for word in words_of(name) if word not in _FILLERS]
     whole = "".join(words).removeprefix("是否").removesuffix(_WHETHER)
-    if whole in usual or "".join(words_of(name)) in usual:
+    if whole in usual or whole.removeprefix("is") in usual or "".join(words_of(name)) in usual:
         return 1
     parts = {*words, *map(str.__add__, words, words[1:])}
     if _UNSPACED.search(whole):
@@ -93,6 +94,8 @@ def class_points(name: str) -> float:
     words = words_of(name)
     if len(words) > 1 and all(word in _CLASS or word in _OUTCOME for word in words):  # Such as "Churn Label".
         return 5.5
+    if _OPINIONS.intersection(words):  # Such as "isFlaggedFraud", which is someone's guess at the class.
+        return 0
     return max(5.5 * _match(name, _CLASS), 4.5 * _match(name, _OUTCOME), {1: 2.5, 0.5: 0.9, 0: 0}[_match(name, _KIND)])
 
 

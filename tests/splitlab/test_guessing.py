@@ -64,6 +64,7 @@ Sex:t3 Length Diameter *Rings:n28
 long_hair:n2 forehead_width nose_wide:n2 *gender:t2
 *label:n10 pixel0:n1 pixel1:n99 pixel2:n3
 UDI:s Product_ID:u Type:t3 Torque *Machine_failure:n2 TWF:n2 RNF:n2
+step:n99 type:t5 amount nameOrig:u newbalanceDest *isFraud:n2 isFlaggedFraud:n2
 x y:n9 *colour:t3
 age:n40 sex:t2 bmi children:n6 smoker:t2 region:t4 *charges
 crim chas:n2 rad:n9 lstat *medv
@@ -100,6 +101,11 @@ def test_well_known_tables(header):
 @pytest.mark.parametrize("name", CLASS_NAMES.split())
 def test_a_usual_name_in_another_language_wins_from_the_middle(name):
     assert likely_targets(made_up(f"a:t3 b {name}:t2 c d:t3"))[0] == name
+
+
+def test_a_name_that_asks_whether_wins_however_it_is_written():
+    for name in ("isFraud", "is_fraud", "IS_FRAUD", "isfraud", "ISFRAUD"):
+        assert likely_targets(made_up(f"a:t3 b {name}:n2 c d:t3"))[0] == name
 
 
 def test_a_declaration_wins_unless_it_would_be_refused():
