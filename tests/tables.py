@@ -1,7 +1,9 @@
 """Tables for tests: the reference sets, the samples, and seeded random ones."""
 
+import io
 import json
 import os
+import zipfile
 import zlib
 from functools import cache
 from pathlib import Path
@@ -85,6 +87,18 @@ def split_target(table):
 
 def read(content, **options):
     return read_bytes(content.encode() if isinstance(content, str) else content, ReadOptions(**options))
+
+
+def written(write):
+    write(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def sample(name):

@@ -1,6 +1,5 @@
 import io
 import random
-import zipfile
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from splitlab.limits import HOSTED, LOCAL
 from splitlab.reading import ReadOptions, read_bytes
 from splitlab.results.prediction import predict_file
 from splitlab.state.workspace import DataSettings, Split
-from tests.tables import AWKWARD, read
+from tests.tables import AWKWARD, read, written, zipped
 
 CLEAN = pd.DataFrame(
     {
@@ -33,18 +32,6 @@ def column(*cells, **options):
     """(the values of a one-column test, what was reported)"""
     table = read("x,class\n" + "".join(f'"{cell}",{"ab"[i % 2]}\n' for i, cell in enumerate(cells)), **options)
     return [None if pd.isna(value) else value for value in table.frame.x], " ".join(note.text for note in table.notes)
-
-
-def written(write):
-    write(buffer := io.BytesIO())
-    return buffer.getvalue()
-
-
-def zipped(files):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 ARFF = "% prices\n@RELATION r\n@attribute price real\n@attribute count integer\n@attribute town {Zürich,Köln}\n"
