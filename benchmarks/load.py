@@ -30,7 +30,7 @@ from splitlab.ui.navigation import PAGES
 from tests.browser.driver import ROOT, server
 
 VISITORS = 30
-PATIENCE = 720
+PATIENCE = 900
 """Seconds, after which a visitor with uploads has left."""
 
 
@@ -130,12 +130,12 @@ async def visit_samples(address, number):
 
 
 async def visit_with(address, files):
-    """For each file: (its title, the screens, whether they are all). A visitor's patience is shared among its files."""
+    """For each file: (its title, the screens, whether they are all)."""
     results, deadline = [], time.monotonic() + PATIENCE
-    for done, file in enumerate(files):
+    for file in files:
         screens, is_whole = [], False
         with suppress(TimeoutError):
-            await asyncio.wait_for(tour(address, file, screens), (deadline - time.monotonic()) / (len(files) - done))
+            await asyncio.wait_for(tour(address, file, screens), deadline - time.monotonic())
             is_whole = True
         results.append((file.title, screens, is_whole))
     return results

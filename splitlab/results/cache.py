@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,7 +26,7 @@ _LIGHT_BYTES = 200_000
 _LIGHT_CELLS = 50_000
 _LIGHT_TABLE_BYTES = 2_000_000
 _LARGE_BYTES = 5_000_000
-_REFUSAL_SECONDS = 300
+_REFUSAL_SECONDS, _NO_ROOM_SECONDS, _COSTLY_SECONDS = 300, 120, 2.0
 _IDLE_SECONDS = 30
 
 
@@ -74,8 +75,7 @@ class _Entry:
 class _Refusal(NamedTuple):
     """Kept for a while, or every run of the page would spend a turn on being refused again."""
 
-    kind: type[ValueError]
-    message: str
+    error: Callable[[], ValueError]
     until: float
 
 
@@ -96,17 +96,17 @@ def forget() -> None:
 
 
 def _drop_result() -> bool:
-    """Drop the heavy result that has gone unused longest, or else a light one that nobody uses any more."""
+    """Drop the heavy result that has gone unused longest, or else all light ones that nobody uses any more."""
     with _changed:
         if _HEAVY:
             return bool(_HEAVY.popitem())
-        is_any_idle = _LIGHT and time.monotonic() - min(_last_uses()) > _IDLE_SECONDS
-        return bool(is_any_idle and _LIGHT.popitem())
-
-
-def _last_uses() -> list[float]:
-    # The cache's own look-up would count as a use.
-    return [cachetools.Cache.__getitem__(_LIGHT, key).used for key in _LIGHT]
+        # The cache's own look-up would count as a use.
+        entries = {key: cachetools.Cache.__getitem__(_LIGHT, key) for key in _LIGHT}
+        since = time.monotonic() - _IDLE_SECONDS
+        idle = [key for key, entry in entries.items() if entry.used < since and not isinstance(entry.value, _Refusal)]
+        for key in idle:
+            del _LIGHT[key]
+        return bool(idle)
 
 
 def _find(key: Hashable) -> _Entry | None:
@@ -117,7 +117,7 @@ def _find(key: Hashable) -> _Entry | None:
     if entry is None or not isinstance(entry.value, _Refusal):
         return entry
     if time.monotonic() < entry.value.until:
-        raise entry.value.kind(entry.value.message)
+        raise entry.value.error()
     with _changed:
         _LIGHT.pop(key, None)
         return _HEAVY.get(key)
@@ -128,6 +128,14 @@ def _keep(shelf: cachetools.LRUCache[Hashable, _Entry], key: Hashable, value: An
     if entry.size <= shelf.maxsize:
         with _changed:
             shelf[key] = entry
+
+
+def _keep_refusal(key: Hashable, error: ValueError, seconds_lost: float) -> None:
+    """Lack of room may pass soon, so it is kept only briefly, and only if finding it out took long."""
+    if type(error) in (ValueError, Problem):
+        _keep(_LIGHT, key, _Refusal(partial(type(error), str(error)), time.monotonic() + _REFUSAL_SECONDS))
+    elif type(error) is budget.NoRoom and seconds_lost > _COSTLY_SECONDS:
+        _keep(_LIGHT, key, _Refusal(budget.NoRoom, time.monotonic() + _NO_ROOM_SECONDS))
 
 
 @contextmanager
@@ -181,12 +189,13 @@ def remember(key: Hashable, compute: Callable[[], Result], heavy: Callable[[], b
     with working(heavy=is_heavy) as visit, _alone(key, visit):
         if entry := _find(key):
             return entry.value
+        began = visit.claim.seconds
         try:
             value = compute()
         except ValueError as error:
             # Only the outermost: the time of the whole may have run out in a quick part.
-            if is_heavy and visit.depth == 1 and type(error) in (ValueError, Problem):
-                _keep(_LIGHT, key, _Refusal(type(error), str(error), time.monotonic() + _REFUSAL_SECONDS))
+            if is_heavy and visit.depth == 1:
+                _keep_refusal(key, error, visit.claim.seconds - began)
             raise
         _keep(_HEAVY if is_heavy else _LIGHT, key, value)
         return value

@@ -306,3 +306,14 @@ def test_of_the_files_that_no_uploader_took_only_the_newest_is_kept(monkeypatch)
     )
     waiting.release_unclaimed_uploads()
     assert {visitor: list(own) for visitor, own in files.file_storage.items()} == {"one": ["d"], "other": ["b"]}
+
+
+def test_work_that_found_no_room_after_long_is_not_begun_again_at_once(monkeypatch):
+    monkeypatch.setattr(cache, "_COSTLY_SECONDS", 0)
+
+    def outgrow():
+        raise NoRoom
+
+    for compute in (outgrow, pytest.fail):
+        with pytest.raises(NoRoom, match="no room for this work"):
+            heavy("greedy", compute)
