@@ -20,11 +20,26 @@ Progress = Callable[[int, int], None]
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Beyond a few threads the interpreter lock, not arithmetic, sets the pace.
 THREADS = min(_CORES, 4)
+_REUSED_BYTES = 8 << 20
 
 
 def gather(values: Array, index: Array) -> Array:
     """`values[index]` for an index known to be in range, by whichever way is quicker at this size."""
-    return values[index] if len(index) < 500 else values.take(index, mode="clip")
+    return values[index] if len(index) < 500 else values.take(index, mode="wrap")
+
+
+def columns_at(values: Array, index: Array) -> Array:
+    """`values[:, index]` for an index known to be in range, with each row in one piece."""
+    return values.take(index, axis=1, mode="wrap")
+
+
+def reuse_freed_memory() -> None:
+    """Let temporary arrays of a few megabytes take each other's place, which saves a page fault for each 4 kB.
+
+    glibc hands freed memory back to the system, unless it has seen a larger block freed: see M_MMAP_THRESHOLD in
+    mallopt(3). This block is never touched, so it takes no memory itself, and elsewhere it has no effect.
+    """
+    np.empty(_REUSED_BYTES, np.uint8)
 
 
 def ranges(starts: Array, sizes: Array) -> Array:
@@ -34,7 +49,9 @@ def ranges(starts: Array, sizes: Array) -> Array:
     [5, 6, 1, 2, 3]
     """
     ends = sizes.cumsum()
-    return (starts - ends + sizes).repeat(sizes) + np.arange(ends[-1] if len(ends) else 0)
+    joined = (starts - ends + sizes).repeat(sizes)
+    joined += np.arange(len(joined))
+    return joined
 
 
 def run_starts(ordered: Array) -> Array:

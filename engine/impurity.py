@@ -45,9 +45,9 @@ def total_entropy(counts: Array, n_log_n: Callable[[Array], Array] = n_log_n) ->
 
 
 def total_gini(counts: Array, n_log_n: object = None) -> Array:
-    """n × G = n - Σ c² / n"""
-    n = counts.sum(axis=0)
-    return n - (counts * counts).sum(axis=0) / np.maximum(n, _TINY)
+    """n × G = n - Σ c² / n. The type of `counts` must hold n²."""
+    n = counts.sum(axis=0, dtype=counts.dtype).astype(float, copy=False)
+    return n - (counts * counts).sum(axis=0, dtype=counts.dtype) / np.maximum(n, _TINY)
 
 
 def total_error(counts: Array, n_log_n: object = None) -> Array:

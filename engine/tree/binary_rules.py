@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Array
+from engine.arrays import Array, columns_at
 from engine.impurity import GINI, Impurity
 from engine.tree.grouping import best_groups
 from engine.tree.node_tests import ANY_VALUE, NodeTest
@@ -34,7 +34,7 @@ class CartRules(SplitRules):
         return self.min_leaf if self.min_leaf > 1 else 0.0
 
     def score_thresholds(self, stretches: Stretches, sums: Arithmetic, n_classes: int, into: Candidates) -> None:
-        sweep, weight = Sweep(stretches.counts, sums.row_scale), sums.weights[stretches.nodes]
+        sweep, weight = Sweep(stretches.counts, sums.count_type, sums.row_scale), sums.weights[stretches.nodes]
         starts, stops, ends, rows = stretches.starts, stretches.stops, stretches.ends, sweep.running_weight
         # The cell of the blanks comes last, so one sweep has them on the right, and ends with them alone there.
         position, cost = sweep.halve(starts, ends, self._least_rows, sums.cost, TIE * weight)
@@ -45,7 +45,7 @@ class CartRules(SplitRules):
             better = moved_cost < cost[gappy] - slack
             position[gappy[better]], cost[gappy[better]], blank[gappy[better]] = moved[better], moved_cost[better], 0
         kept = np.isfinite(cost).nonzero()[0]
-        whole = sweep.running.take(ends[kept], axis=1) - sweep.running.take(starts[kept], axis=1)
+        whole = columns_at(sweep.running, ends[kept]) - columns_at(sweep.running, starts[kept])
         into.record(
             stretches.nodes[kept],
             stretches.columns[kept],
@@ -56,8 +56,6 @@ class CartRules(SplitRules):
         )
 
     def score_categories(self, stretches: Stretches, sums: Arithmetic, into: Candidates) -> None:
-        if not len(stretches.nodes):
-            return
         gain, grouping = best_groups(stretches, sums, self._least_rows)
         kept = np.isfinite(gain).nonzero()[0]
         into.record(stretches.nodes[kept], stretches.columns[kept], gain=gain[kept], blank=grouping.blank[kept])

@@ -7,15 +7,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Array, gather, run_starts, slices
+from engine.arrays import Array, columns_at, gather, run_starts, slices
 from engine.tree.routing import Flow
 
 _BATCH_CELLS = 1 << 17
 _BATCH_ROWS = 1 << 16
 _CACHED_KEYS = 1 << 16
-_LEAST_BUNDLE_COLUMNS, _BUNDLE_COLUMNS = 6, 64
+_LEAST_BUNDLE_COLUMNS, _BUNDLE_COLUMNS = 6, 128
 _MOST_COUNTS = 1 << 20
 _SMALL_LEVEL_CELLS = 400_000
+_TABLE_CELLS_PER_KEY = 5
+_PART_COUNTS = 1 << 18
 FEW_VALUES = 256
 
 
@@ -49,7 +51,7 @@ class Entries:
 
     @property
     def count_type(self) -> np.dtype:
-        return np.dtype(np.intp) if self.flow.weights is None else self.flow.weights.dtype
+        return np.dtype(np.int32) if self.flow.weights is None else self.flow.weights.dtype
 
 
 class _Bundle:
@@ -68,7 +70,11 @@ class _Bundle:
 
     def count(self, entries: Entries) -> ValueCounts:
         possible = len(entries.nodes) * self.width * entries.n_classes
-        tally = _tally_in_table if possible <= 5 * len(entries.flow) * len(self.columns) else _tally_by_sorting
+        tally = (
+            _tally_in_table
+            if possible <= _TABLE_CELLS_PER_KEY * len(entries.flow) * len(self.columns)
+            else _tally_by_sorting
+        )
         return ValueCounts(entries.nodes, self.columns, self.offsets, *tally(self, entries))
 
 
@@ -83,7 +89,7 @@ class _NarrowBundle(_Bundle):
             self.cells[part] = (ranks[columns, part] + offsets).T
 
     def keys(self, rows: Array, base: Array, shift: int = 0) -> Array:
-        cells = self.cells.take(rows, axis=0, mode="clip")
+        cells = self.cells.take(rows, axis=0, mode="wrap")
         keys = base.repeat(len(self.columns)).reshape(cells.shape)
         keys += np.left_shift(cells, shift, dtype=base.dtype) if shift else cells
         return keys.T
@@ -98,11 +104,11 @@ class _WideBundle(_Bundle):
 
     def keys(self, rows: Array, base: Array, shift: int = 0) -> Array:
         if len(rows) < 1024:
-            keys = self.ranks.take(self.columns[:, None] * self.ranks.shape[1] + rows, mode="clip")
+            keys = self.ranks.take(self.columns[:, None] * self.ranks.shape[1] + rows, mode="wrap")
         else:
             keys = np.empty((len(self.columns), len(rows)), np.int32)
             for column, row in zip(self.columns, keys, strict=True):
-                self.ranks[column].take(rows, out=row, mode="clip")
+                self.ranks[column].take(rows, out=row, mode="wrap")
         keys = keys.astype(base.dtype, copy=False)
         if len(self.columns) > 1:
             keys += self.offsets[:-1, None].astype(base.dtype)
@@ -117,26 +123,24 @@ class RankedColumns:
 
     def __init__(self, ranks: Array, widths: Array, numeric: Array) -> None:
         self.ranks, self.widths, self.n_columns = ranks, widths, len(widths)
-        self._families: list[tuple[list[_Bundle], Array]] = []
+        self._families: list[tuple[list[_Bundle], list[int]]] = []
         for kind in (~numeric, numeric):
             few = kind & (widths <= FEW_VALUES)
             few &= np.count_nonzero(few) >= _LEAST_BUNDLE_COLUMNS
             narrow = np.flatnonzero(few)
             bundles = [_NarrowBundle(narrow[part], widths, ranks) for part in slices(len(narrow), _BUNDLE_COLUMNS)]
-            self._families.append((list(bundles), np.flatnonzero(kind & ~few)))
+            self._families.append((list(bundles), np.flatnonzero(kind & ~few).tolist()))
+        self.narrow_width = sum(bundle.width for narrow, _ in self._families for bundle in narrow)
 
     def batches(self, entries: Entries) -> Iterator[Batch]:
         """Divide the counting by columns, into as few batches as fit the cache."""
         for narrow, others in self._families:
             # Unlike the other columns, a narrow bundle cannot be divided, so it serves only while its counts are few.
             fitting = [b for b in narrow if b.most_cells(entries) * entries.n_classes <= _MOST_COUNTS]
-            wide = np.concatenate([others, *(bundle.columns for bundle in narrow if bundle not in fitting)])
-            cells = min(len(entries.flow), len(entries.nodes) * int(self.widths[wide].max(initial=1)))
-            at_once = min(_BATCH_CELLS // len(entries.flow), _MOST_COUNTS // (cells * entries.n_classes))
-            parts = slices(len(wide), at_once)
+            wide = others + [j for bundle in narrow if bundle not in fitting for j in bundle.columns.tolist()]
             together: list[_Bundle] = []
             size = 0
-            for bundle in fitting + [_WideBundle(wide[part], self.widths, self.ranks) for part in parts]:
+            for bundle in fitting + self._bundled(wide, entries):
                 if together and entries.n_classes * (size + bundle.most_cells(entries)) > _BATCH_CELLS:
                     yield partial(_count_all, together, entries)
                     together, size = [], 0
@@ -144,6 +148,13 @@ class RankedColumns:
                 size += bundle.most_cells(entries)
             if together:
                 yield partial(_count_all, together, entries)
+
+    def _bundled(self, columns: list[int], entries: Entries) -> list[_Bundle]:
+        if not columns:
+            return []
+        cells = min(len(entries.flow), len(entries.nodes) * int(self.widths[columns].max()))
+        at_once = min(_BATCH_CELLS // len(entries.flow), _MOST_COUNTS // (cells * entries.n_classes))
+        return [_WideBundle(np.array(columns[part]), self.widths, self.ranks) for part in slices(len(columns), at_once)]
 
 
 def _count_all(bundles: list[_Bundle], entries: Entries) -> list[ValueCounts]:
@@ -155,13 +166,14 @@ def _tally_in_table(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
     flow, n_cells = entries.flow, len(entries.nodes) * bundle.width
     base = entries.labels * n_cells + flow.nodes * bundle.width
     table = np.zeros(entries.n_classes * n_cells, entries.count_type)
+    one = table.dtype.type(1)  # Any other type would take `add.at` off its quick path.
     for part in slices(len(flow), max(_CACHED_KEYS // len(bundle.columns), 1024)):
         keys = bundle.keys(flow.rows[part], base[part])
-        weights = 1 if flow.weights is None else np.full_like(keys, flow.weights[part], table.dtype).ravel("K")
+        weights = one if flow.weights is None else np.full_like(keys, flow.weights[part], table.dtype).ravel("K")
         np.add.at(table, keys.ravel("K"), weights)
     by_class = table.reshape(entries.n_classes, n_cells)
-    cells = np.flatnonzero((by_class > 0).any(axis=0))
-    return cells, by_class.take(cells, axis=1, mode="clip")
+    cells = (by_class.max(axis=0) > 0).nonzero()[0]
+    return cells, columns_at(by_class, cells)
 
 
 def _tally_by_sorting(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
@@ -183,9 +195,10 @@ def _tally_by_sorting(bundle: _Bundle, entries: Entries) -> tuple[Array, Array]:
         return keys, tags == np.arange(n_classes, dtype=tags.dtype)[:, None]
     cells = gather(keys, starts.nonzero()[0])
     slots = starts.astype(np.intp).cumsum()
-    slots += (tags if flow.weights is None else labels.take(tags)) * np.intp(len(cells)) - 1
-    counts = np.bincount(slots, None if flow.weights is None else flow.weights.take(tags), n_classes * len(cells))
-    return cells, counts.reshape(n_classes, -1).astype(entries.count_type, copy=False)
+    slots += (tags if flow.weights is None else gather(labels, tags)) * np.intp(len(cells)) - 1
+    counts = np.zeros(n_classes * len(cells), entries.count_type)
+    np.add.at(counts, slots, counts.dtype.type(1) if flow.weights is None else gather(flow.weights, tags))
+    return cells, counts.reshape(n_classes, -1)
 
 
 def level_batches(
@@ -205,7 +218,7 @@ def level_batches(
     if not keep_classes:
         everything, n_present = _with_own_classes(everything, counts)
     small = len(flow) * ranked.n_columns * everything.n_classes < _SMALL_LEVEL_CELLS
-    for entries in [everything] if small else _in_parts(everything, n_present):
+    for entries in [everything] if small else _in_parts(everything, n_present, ranked):
         yield from ranked.batches(entries)
 
 
@@ -216,13 +229,19 @@ def _with_own_classes(entries: Entries, counts: Array) -> tuple[Entries, Array]:
     return Entries(entries.nodes, entries.flow, labels, int(own_number[:, -1].max())), own_number[:, -1]
 
 
-def _in_parts(entries: Entries, n_present: Array) -> Iterator[Entries]:
-    """Whole nodes with about as many classes, and together about `_BATCH_ROWS` rows, or fewer of many classes."""
+def _in_parts(entries: Entries, n_present: Array, ranked: RankedColumns) -> Iterator[Entries]:
+    """Whole nodes with about as many classes, and together about `_BATCH_ROWS` rows, or fewer of many classes.
+
+    A part's counts in the narrow bundles are kept to about `_PART_COUNTS`, which a core's cache holds.
+    """
     tier = np.log2(np.maximum(n_present - 1, 1)).astype(int) // 2
-    order = np.argsort(tier, kind="stable")
-    first_entry = np.append(0, np.bincount(entries.flow.nodes, minlength=len(order))[order].cumsum())
+    order = np.argsort(n_present, kind="stable")
+    sizes = np.bincount(entries.flow.nodes, minlength=len(order))[order]
+    first_entry = np.append(0, sizes.cumsum())
+    narrow_counts = np.minimum(sizes * ranked.n_columns, ranked.narrow_width) * n_present[order]
     most_rows = np.clip(_MOST_COUNTS >> (2 * tier[order] + 2), 1, _BATCH_ROWS)
     breaks = run_starts(tier[order]) | run_starts(first_entry[:-1] // most_rows)
+    breaks |= run_starts(narrow_counts.cumsum() // _PART_COUNTS)
     firsts, part_of_node = breaks.nonzero()[0], breaks.cumsum() - 1
     flow = entries.flow.moved_to(gather(np.argsort(order), entries.flow.nodes))
     # NumPy sorts the smallest integers by counting them.

@@ -50,7 +50,7 @@ def _best_prefix(counts: Array, sizes: Array, sums: Arithmetic, least_rows: floa
     tried = present & ((present.cumsum(axis=0) == 1) | (present.sum(axis=0) > 2))
     for label in tried.any(axis=1).nonzero()[0]:
         order = np.argsort(2 * run + shares[label], kind="stable")
-        sweep = Sweep(counts.take(order, axis=1), sums.row_scale)
+        sweep = Sweep(counts.take(order, axis=1), sums.count_type, sums.row_scale)
         position, cost = sweep.halve(ends - sizes, ends, least_rows, sums.cost, slack)
         better = tried[label] & (cost < least - slack)
         least[better], changed = cost[better], better[run].nonzero()[0]

@@ -63,7 +63,9 @@ class Chooser:
 
         def score(batch: Batch) -> None:
             stretches = Stretches.of(tables := batch())
-            sums = Arithmetic.of(self.rules.impurity, stretches.counts, weights, self.row_scale)
+            if not len(stretches.nodes):
+                return
+            sums = Arithmetic.of(self.rules.impurity, stretches.counts, weights, self.row_scale, len(self.columns))
             if self.shape.numeric[tables[0].columns[0]]:
                 self.rules.score_thresholds(stretches, sums, counts.shape[1], candidates)
             else:
@@ -145,7 +147,7 @@ def grow(
         if progress:
             progress(int(growing.depths[nodes[0]]), len(nodes))
         candidates, contest = chooser.weigh(source.count(growing.tree, nodes), growing.tree.counts[nodes])
-        splitting = np.flatnonzero(contest.winner >= 0)
+        splitting = (contest.winner >= 0).nonzero()[0]
         if chooser.rules.max_leaves is not None:
             splitting = splitting[
                 growing.within_budget(nodes[splitting], candidates.gain[splitting, contest.winner[splitting]])
@@ -188,14 +190,16 @@ class _Growing:
 
     def split(self, nodes: Array, tests: NodeTests) -> None:
         n_before, n_classes = self.tree.counts.shape
-        if (n_nodes := n_before + int(tests.n_children.sum())) * (n_classes + 4) > self.rules.max_cells:
+        if n_before + tests.n_children.sum() > (most_nodes := self.rules.max_cells // (n_classes + 4)):
             raise ValueError(
-                f"The tree would pass the limit with {n_nodes:,} nodes. Limit its depth, use cuts, or leave out"
-                " columns of many values."
+                f"This tree would have more than {most_nodes:,} nodes, which is the limit with {n_classes:,} classes."
+                " Limit its depth, use cuts, or leave out columns that have many values."
             )
         self.tree = self.tree.with_children(nodes, tests)
         self.tree.counts[n_before:] = self.source.split(self.tree, nodes)
-        self.depths = np.append(self.depths, self.depths[nodes].repeat(tests.n_children) + 1)
-        self.priority = np.append(self.priority, self.priority[nodes].repeat(tests.n_children))
-        still_open = self.rules.may_split(self.tree.counts[n_before:], self.depths[n_before:])
-        self.waiting = np.append(self.waiting, n_before + np.flatnonzero(still_open))
+        depths = (self.depths[nodes] + 1).repeat(tests.n_children)
+        self.depths = np.concatenate([self.depths, depths])
+        if self.rules.max_leaves is not None:
+            self.priority = np.concatenate([self.priority, self.priority[nodes].repeat(tests.n_children)])
+        still_open = self.rules.may_split(self.tree.counts[n_before:], depths)
+        self.waiting = np.concatenate([self.waiting, n_before + still_open.nonzero()[0]])

@@ -174,7 +174,7 @@ class _Search:
         candidates = self.chooser.weigh(self.examples.batches(flow, counts), counts)[0]
         drops = np.where(candidates.possible, candidates.gain.round(10), -1) * counts.sum(axis=1, keepdims=True)
         in_beam = depth < len(self.beam)
-        ranked = np.argsort(-drops, axis=1, kind="stable")[:, : self.beam[depth] if in_beam else 1]
+        ranked = (-drops).argsort(kind="stable")[:, : self.beam[depth]] if in_beam else drops.argmax(1)[:, None]
         best = np.take_along_axis(drops, ranked, axis=1)
         if not self.beam:
             self._raise_least_drop(best)
@@ -196,7 +196,7 @@ class _Search:
         n_tried = np.bincount(owner, minlength=n_nodes)
         copies = gather(n_tried, flow.nodes)
         at_tests = ranges(gather(n_tried.cumsum() - n_tried, flow.nodes), copies)
-        flow = flow.take(np.arange(len(flow)).repeat(copies)).moved_to(at_tests)
+        flow = Flow(flow.rows.repeat(copies), at_tests, None if flow.weights is None else flow.weights.repeat(copies))
         stumps = Tree.of_leaves(np.zeros((n_tests, 1))).with_children(np.arange(n_tests), tests)
         flow = self.examples.rank_router(stumps).step(flow)
         flow.nodes -= n_tests
@@ -214,14 +214,7 @@ def _knapsack(levels: list[_Level], most_leaves: int) -> list[tuple[Array, Array
     """For each node and number of leaves allowed, the best test and how it shares them out. Of equals, the first."""
     choices, below = [], np.empty((0, most_leaves))
     for level in reversed(levels):
-        left, right = below[level.children[:, 0]], below[level.children[:, 1]]
-        by_test, shares = np.full(left.shape, np.inf), np.zeros(left.shape, np.intp)
-        for n_left in range(1, most_leaves):
-            checkpoint()
-            losses = left[:, n_left - 1, None] + right[:, : most_leaves - n_left]
-            better = losses < by_test[:, n_left:] * (1 - 1e-9)
-            np.copyto(by_test[:, n_left:], losses, where=better)
-            np.copyto(shares[:, n_left:], n_left, where=better)
+        by_test, shares = _best_shares(below[level.children[:, 0]], below[level.children[:, 1]])
         below = level.losses[:, None].repeat(most_leaves, axis=1)
         chosen, on_left = np.full(below.shape, -1, np.int32), np.zeros(below.shape, np.int16)
         rank = np.arange(len(level.owner)) - level.owner.searchsorted(level.owner)
@@ -233,3 +226,16 @@ def _knapsack(levels: list[_Level], most_leaves: int) -> list[tuple[Array, Array
             below[place], chosen[place], on_left[place] = by_test[test, size], test, shares[test, size]
         choices.append((chosen, on_left))
     return choices[::-1]
+
+
+def _best_shares(left: Array, right: Array) -> tuple[Array, Array]:
+    """From the losses (tests, leaves allowed) of both sides: (the least of their sums, the leaves on the left)."""
+    left, right = left.T.copy(), right.T.copy()  # NumPy is slow along a few sizes.
+    least, shares = np.full(left.shape, np.inf), np.zeros(left.shape, np.int16)
+    for n_left in range(1, len(left)):
+        checkpoint()
+        losses = left[n_left - 1] + right[:-n_left]
+        better = losses < least[n_left:] * (1 - 1e-9)
+        np.copyto(least[n_left:], losses, where=better)
+        np.copyto(shares[n_left:], n_left, where=better)
+    return least.T, shares.T

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.arrays import Array, ratio
+from engine.arrays import Array, ratio, reuse_freed_memory
 from engine.cuts import MAX_CUTS, SortedColumn
 from engine.encoding import Column, discretise
 from engine.estimator import Classifier, Training, check_choice, check_number
@@ -98,6 +98,7 @@ class TreeModel(Classifier):
     def prepare(self, X: Any, y: Any, sample_weight: Any) -> tuple[Training, Examples]:
         """Encode, weigh and cut the training rows."""
         self.check_settings()
+        reuse_freed_memory()
         training = Training(X, y, self.recipes, sample_weight)
         columns, labels, n_classes = training.columns, training.labels, len(training.classes)
         by_class = class_weights(self.class_weight, training.classes, np.bincount(labels, training.weights))

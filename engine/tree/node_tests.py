@@ -77,7 +77,7 @@ class NodeTests:
         return len(self.column)
 
     def arrays(self) -> list[Array]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return [getattr(self, name) for name in self.__dataclass_fields__]
 
     def take(self, nodes: Array) -> Self:
         return type(self)(*(array[nodes] for array in self.arrays()))

@@ -37,16 +37,24 @@ def _rank(values: Array, ranks: Array) -> Array:
             present = np.zeros(int(high - low) + 1, bool)
             present[whole] = True
             ranks[:] = whole if present.all() else gather(present.cumsum(dtype=np.int32) - 1, whole)
-            return np.flatnonzero(present) + low
-    # NumPy sorts much faster without NaN.
-    missing = np.isnan(values)
-    n_known = len(values) - np.count_nonzero(missing)
-    order = np.argsort(np.where(missing, np.inf, values) if n_known < len(values) else values)
-    ordered = values.take(order[:n_known])
+            return present.nonzero()[0] + low
+    # NumPy sorts much faster without NaN, and without the many zeros of a sparse column.
+    ranks[:] = 0
+    if np.isnan(high) and np.isnan(low := np.fmin.reduce(values)):
+        return np.empty(0)
+    others = (values > low).nonzero()[0]
+    order = values.argsort()[1:] if len(others) == len(values) - 1 and not np.isnan(high) else _in_order(values, others)
+    ordered = gather(values, order)
     starts = run_starts(ordered)
-    ranks[order[:n_known]] = starts.cumsum(dtype=np.int32) - 1
-    ranks[order[n_known:]] = np.count_nonzero(starts)
-    return ordered[starts]
+    ranks[order] = starts.astype(np.int32).cumsum(dtype=np.int32)
+    distinct = np.concatenate([[low], gather(ordered, starts.nonzero()[0])])
+    if np.isnan(high):
+        ranks[np.isnan(values)] = len(distinct)
+    return distinct
+
+
+def _in_order(values: Array, some: Array) -> Array:
+    return gather(some, gather(values, some).argsort())
 
 
 def threshold_ranks(distinct: Sequence[Array], columns: Array, thresholds: Array) -> Array:

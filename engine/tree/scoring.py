@@ -5,12 +5,12 @@ tests/engine/slow_c45.py does the same for one node and one row at a time. Read 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from engine.arrays import Array, ranges, ratio, slices
+from engine.arrays import Array, columns_at, ranges, slices
 from engine.impurity import Impurity, n_log_n
 from engine.tree.counting import ValueCounts
 
@@ -19,6 +19,7 @@ EPSILON = 1e-6
 TIE = 1e-10
 """The same for the other algorithms, where only rounding is allowed for."""
 _CACHED_CELLS = 1 << 17
+_NARROW_LIMIT = 2**31
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Candidates:
 
     @property
     def gain_ratio(self) -> Array:
-        return ratio(self.gain, self.split_information)
+        return self.gain / np.where(self.split_information == 0, np.inf, self.split_information)
 
 
 @dataclass(frozen=True)
@@ -109,13 +110,19 @@ def _stretches_of(table: ValueCounts, n_before: int) -> tuple[Array, ...]:
     edges = np.arange(len(table.nodes))[:, None] * table.offsets[-1] + table.offsets
     lowest, for_blanks = edges[:, :-1].ravel(), edges[:, 1:].ravel() - 1
     starts = table.cells.searchsorted(lowest.astype(table.cells.dtype))
-    ends = np.concatenate([starts[1:], [len(table.cells)]])
+    ends = _followed_by(starts[1:], len(table.cells))
     kept = (ends - starts > 1).nonzero()[0]
     starts, ends = starts[kept], ends[kept]
     stops = ends - (table.cells[ends - 1] == for_blanks[kept])
     node = kept // len(table.columns)
     names = table.nodes[node], table.columns[kept - node * len(table.columns)], lowest[kept]
     return *names, starts + n_before, stops + n_before, ends + n_before, table.cells, table.counts
+
+
+def _followed_by(values: Array, last: int) -> Array:
+    longer = np.empty(len(values) + 1, values.dtype)
+    longer[:-1], longer[-1] = values, last
+    return longer
 
 
 @cache
@@ -133,14 +140,21 @@ class Arithmetic:
     """Class counts (classes, ...) to rows × impurity."""
     row_scale: Array | None
     """Where classes are weighted, the real rows in one unit of each."""
+    count_type: type
+    """The quickest type that holds the running counts, and what `cost` makes of them."""
 
     @classmethod
-    def of(cls, impurity: Impurity, counts: Array, weights: Array, row_scale: Array | None) -> "Arithmetic":
-        term: Callable[[Array], Array] = n_log_n
-        if counts.dtype.kind != "f":
-            term = partial(_n_log_n_table(int(weights.max()).bit_length()).take, mode="clip")
-            weights = weights.astype(np.intp)
-        return cls(weights, term, partial(impurity.total, n_log_n=term), row_scale)
+    def of(
+        cls, impurity: Impurity, counts: Array, weights: Array, row_scale: Array | None, n_columns: int
+    ) -> "Arithmetic":
+        if counts.dtype.kind == "f":
+            return cls(weights, n_log_n, impurity.total, row_scale, float)
+        weights = weights.astype(np.intp)
+        heaviest = int(weights.max())
+        term = partial(_n_log_n_table(heaviest.bit_length()).take, mode="wrap")
+        # A look-up is quickest by the widest integers, and arithmetic on the narrowest.
+        is_narrow = not impurity.in_bits and max(heaviest**2, int(weights.sum()) * n_columns) < _NARROW_LIMIT
+        return cls(weights, term, partial(impurity.total, n_log_n=term), row_scale, np.int32 if is_narrow else np.intp)
 
     def rows(self, counts: Array) -> Array:
         return _real_rows(counts, self.row_scale)
@@ -151,12 +165,15 @@ class Arithmetic:
 
 
 def _real_rows(counts: Array, row_scale: Array | None) -> Array:
-    return counts.sum(axis=0) if row_scale is None else np.einsum("i,i...->...", row_scale, counts)
+    if row_scale is not None:
+        return np.einsum("i,i...->...", row_scale, counts)
+    # NumPy adds narrow integers much sooner if it need not widen each one.
+    return counts.sum(axis=0, dtype=np.int32).astype(np.intp) if counts.dtype == np.int32 else counts.sum(axis=0)
 
 
 def score_each_value(stretches: Stretches, sums: Arithmetic, min_leaf: float, into: Candidates) -> None:
     """One branch for each value, of which two must weigh `min_leaf`."""
-    counts = stretches.counts.astype(np.intp) if stretches.counts.dtype == bool else stretches.counts
+    counts = stretches.counts.astype(sums.weights.dtype, copy=False)
     per_stretch = _summing_known_cells(stretches)
     sizes = counts.sum(axis=0)
     kept = (per_stretch(sizes >= min_leaf - EPSILON) >= 2).nonzero()[0]
@@ -186,16 +203,17 @@ class Sweep:
     """Moves a threshold along every stretch. `running[:, p]` counts each class in the cells before position p."""
 
     counts: Array
+    count_type: type
     row_scale: Array | None = None
     running: Array = field(init=False)
     running_weight: Array = field(init=False)
 
     def __post_init__(self) -> None:
         n_classes, n_cells = self.counts.shape
-        self.running = np.zeros((n_classes, n_cells + 1), float if self.counts.dtype.kind == "f" else np.intp)
-        self.running[:, 1:] = self.counts
-        self.running.cumsum(axis=1, out=self.running)
-        self.running_weight = _real_rows(self.running, self.row_scale)
+        self.running = running = np.empty((n_classes, n_cells + 1), self.count_type)
+        running[:, 0], running[:, 1:] = 0, self.counts
+        running.cumsum(axis=1, dtype=running.dtype, out=running)
+        self.running_weight = _real_rows(running, self.row_scale)
 
     def allowed(self, floor: Array, ceiling: Array, side: Array) -> tuple[Array, Array]:
         """(first, last) position that leaves `side` of the running weight from `floor` to `ceiling` on both sides."""
@@ -213,7 +231,7 @@ class Sweep:
         positions, offsets, tried = self._to_try(first, last)
 
         def costs_at(positions: Array, before: Array, after: Array, tried: Array) -> Array:
-            left = self.running.take(positions, axis=1, mode="clip")
+            left = columns_at(self.running, positions)
             right = after.repeat(tried, axis=1)
             right -= left
             left -= before.repeat(tried, axis=1)
@@ -252,10 +270,17 @@ class Sweep:
             first, last = np.maximum(first, lowest), np.minimum(last, highest)
         positions, costs = starts.copy(), np.full(len(starts), np.inf)
         if len(kept := (first <= last).nonzero()[0]):
-            before, after = self.running.take(starts[kept], axis=1), self.running.take(ends[kept], axis=1)
+            before, after = columns_at(self.running, starts[kept]), columns_at(self.running, ends[kept])
             before = before if on_left is None else before - on_left[:, kept]
             positions[kept], costs[kept] = self.best(first[kept], last[kept], before, after, cost, slack[kept])
         return positions, costs
+
+    @cached_property
+    def _between_classes(self) -> Array:
+        """Marks the positions, from 1 on, that do not lie inside a run of one class."""
+        present = self.counts if self.counts.dtype == bool else self.counts > 0
+        around = (present[:, 1:] | present[:, :-1]).view(np.uint8)
+        return around.sum(axis=0, dtype=np.min_scalar_type(len(around))) > 1
 
     def _to_try(self, first: Array, last: Array) -> tuple[Array, Array, Array]:
         """(the positions, where those of each range begin, how many it has)"""
@@ -263,9 +288,9 @@ class Sweep:
         if self.running_weight[-1] > 3 * len(self.running_weight):
             sizes = last - first + 1
             return ranges(first, sizes), sizes.cumsum() - sizes, sizes
-        positions = _between_classes(self.counts, first, last)
+        positions = _within_ranges(self._between_classes, first, last)
         offsets = positions.searchsorted(first)
-        return positions, offsets, np.concatenate([offsets[1:], [len(positions)]]) - offsets
+        return positions, offsets, _followed_by(offsets[1:], len(positions)) - offsets
 
 
 def first_cheapest(costs: Array, offsets: Array, sizes: Array, slack: Array) -> Array:
@@ -275,13 +300,13 @@ def first_cheapest(costs: Array, offsets: Array, sizes: Array, slack: Array) -> 
     return near_best[near_best.searchsorted(offsets)]
 
 
-def _between_classes(counts: Array, first: Array, last: Array) -> Array:
+def _within_ranges(between_classes: Array, first: Array, last: Array) -> Array:
     """No best threshold lies inside a run of one class, unless it is at the end of its range."""
     edges = np.empty(2 * len(first) + 2, np.intp)
-    edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, first, last + 1, counts.shape[1]
-    allowed = (np.arange(len(edges) - 1) & 1).astype(bool).repeat(edges[1:] - edges[:-1])
-    present = counts if counts.dtype == bool else counts > 0
-    n_around = (present[:, 1:] | present[:, :-1]).view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(counts)))
-    allowed[1:] &= n_around > 1
+    edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, first, last + 1, len(between_classes) + 1
+    inside = np.zeros(len(edges) - 1, bool)
+    inside[1::2] = True
+    allowed = inside.repeat(edges[1:] - edges[:-1])
+    allowed[1:] &= between_classes
     allowed[first] = allowed[last] = True
     return allowed.nonzero()[0]

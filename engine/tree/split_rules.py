@@ -1,11 +1,12 @@
 """What sets the algorithms apart while a tree grows: when to stop, how to score a test, and which test wins."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from engine.arrays import Array, ratio
+from engine.arrays import Array, columns_at
 from engine.impurity import ENTROPY, Impurity
 from engine.tree.node_tests import NodeTest
 from engine.tree.scoring import EPSILON, TIE, Arithmetic, Candidates, Stretches, Sweep, score_each_value
@@ -32,6 +33,12 @@ class TableShape:
     numeric: Array
     n_branches: Array
     n_rows: float
+
+    @cached_property
+    def usual(self) -> Array:
+        """The columns without very many categories; all of them, if none is."""
+        usual = self.numeric | (self.n_branches < MANY_CATEGORIES * self.n_rows - EPSILON)
+        return usual if usual.any() else ~usual
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,8 +104,9 @@ class SplitRules:
         qualified = self.qualified(candidates, shape)
         merit = candidates.gain_ratio if self.by_ratio else candidates.gain
         standing = np.where(qualified, merit, -1.0)
-        leaders = standing >= standing.max(axis=-1, keepdims=True) - self.tolerance
-        return Contest(qualified, merit, np.where(qualified.any(axis=-1), leaders.argmax(axis=-1), -1))
+        best = standing.max(axis=-1)
+        leaders = standing >= (best - self.tolerance)[:, None]
+        return Contest(qualified, merit, np.where(best > -1, leaders.argmax(axis=-1), -1))
 
     @property
     def has_ratio(self) -> bool:
@@ -156,13 +164,13 @@ class C45Rules(SplitRules):
 
     def score_thresholds(self, stretches: Stretches, sums: Arithmetic, n_classes: int, into: Candidates) -> None:
         """The threshold with the highest gain on the known rows, which then pays for the positions tried."""
-        sweep = Sweep(stretches.counts)
+        sweep = Sweep(stretches.counts, sums.count_type)
         floor, ceiling = sweep.running_weight[stretches.starts], sweep.running_weight[stretches.stops]
         first, last = sweep.allowed(floor, ceiling, self.least_side(ceiling - floor, n_classes))
         if not len(kept := (first <= last).nonzero()[0]):
             return
         first, last, floor, nodes = first[kept], last[kept], floor[kept], stretches.nodes[kept]
-        before, after = (sweep.running.take(edge[kept], axis=1) for edge in (stretches.starts, stretches.stops))
+        before, after = (columns_at(sweep.running, edge[kept]) for edge in (stretches.starts, stretches.stops))
         weight, known, n_positions = sums.weights[nodes], ceiling[kept] - floor, last - first + 1
         position, cost = sweep.best(first, last, before, after, sums.cost, EPSILON * weight)
         n_left, penalty = sweep.running_weight[position] - floor, np.log2(n_positions) / weight
@@ -189,10 +197,11 @@ class C45Rules(SplitRules):
 
     def _average_gain(self, gain: Array, entered: Array, shape: TableShape) -> Array:
         """(nodes, 1); infinite where no test counts. Very many categories inflate a gain, so those do not."""
-        usual = shape.numeric | (shape.n_branches < MANY_CATEGORIES * shape.n_rows - EPSILON)
-        averaged = entered & usual if usual.any() else entered
+        averaged = entered & shape.usual
         n_averaged = averaged.sum(axis=-1, keepdims=True)
-        return np.where(n_averaged > 0, ratio((gain * averaged).sum(axis=-1, keepdims=True), n_averaged), np.inf)
+        return np.where(
+            n_averaged > 0, (gain * averaged).sum(axis=-1, keepdims=True) / np.maximum(n_averaged, 1), np.inf
+        )
 
     def qualified(self, candidates: Candidates, shape: TableShape) -> Array:
         entered, gain = self._entered(candidates, shape), candidates.gain

@@ -183,7 +183,7 @@ def test_bad_input_names_its_cause(call, message):
 
 
 def test_a_tree_past_the_size_limit_is_refused():
-    with pytest.raises(ValueError, match="Limit its depth"):
+    with pytest.raises(ValueError, match="more than 142 nodes, which is the limit with 3 classes. Limit its depth"):
         ID3(cuts=None, max_cells=1000).fit(*sample("iris"))
 
 
