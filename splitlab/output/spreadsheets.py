@@ -1,5 +1,6 @@
 """Tables for download. Users' text stays text: no cell can run as a formula."""
 
+import codecs
 import datetime
 import io
 from itertools import chain
@@ -8,11 +9,9 @@ from typing import Any
 import pandas as pd
 import xlsxwriter
 
+from splitlab.output.csv_text import csv_parts
 from splitlab.problems import Problem
 
-# A sign before a plain number, or a sign alone, is harmless. Any other text that starts so may run.
-_RUNS = r"[\t\r]|\s*(?:=|@.|[-+].)"
-_HARMLESS = r"\s*(?:[-+]+|[-+](?:\d[\d.,' ]*|[.,]\d+)(?:[eE][-+]?\d+)?%?)\s*"
 _PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?|"
 _MAYBE_THOUSANDS = r"-?[1-9]\d{0,2}\.\d{3}"
 XLSX_ROWS = 1_048_575
@@ -21,24 +20,9 @@ _FIRST_XLSX_DAY = datetime.datetime(1900, 3, 1)
 """Excel has no earlier years, and takes 1900 for a leap year."""
 
 
-def _defused(texts: pd.Series) -> pd.Series:
-    # pandas runs the full patterns in Python, for Unicode's blanks, so quick ones clear most cells first.
-    odd = texts[~texts.str.match("[0-9A-Za-z]", na=True)]
-    odd = odd[~odd.str.fullmatch("(-[0-9][0-9.]*)?")]
-    runs = odd[odd.str.match(_RUNS) & ~odd.str.fullmatch(_HARMLESS)]
-    return texts.mask(texts.index.isin(runs.index), "'" + runs) if len(runs) else texts
-
-
 def to_csv(frame: pd.DataFrame, *, mark: bool = True) -> bytes:
     """UTF-8. The byte-order `mark` is what makes Excel read it as that."""
-    safe = pd.DataFrame(
-        {
-            j: _defused(c.astype("str")) if c.dtype.kind == "O" else c
-            for j, (_, c) in enumerate(frame.reset_index(drop=True).items())
-        }
-    )
-    header = _defused(pd.Series(list(map(str, frame.columns)), dtype="str")).tolist()
-    return safe.to_csv(index=False, header=header, lineterminator="\n").encode("utf-8-sig" if mark else "utf-8")
+    return b"".join([codecs.BOM_UTF8 if mark else b"", *csv_parts(frame)])
 
 
 def to_xlsx(frame: pd.DataFrame) -> bytes:
