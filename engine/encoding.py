@@ -267,7 +267,7 @@ def encode_column(column: Column, raw: Any) -> Array:
 def _recode(column: Column, codes: Array, values: list[Any]) -> Array:
     exact = column.exact_codes
     table = [exact[value] if value in exact else column.read(value) for value in values]
-    return np.array([*table, np.nan])[codes]
+    return np.array([*table, np.nan]).take(codes)
 
 
 def to_moment(seconds: float) -> datetime.datetime:

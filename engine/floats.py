@@ -1,10 +1,14 @@
-"""Narrow floats as the decimals that they stand for, so that 0.7 meets a threshold as 0.7 in every type."""
+"""Between float64 and narrower types.
+
+Narrow floats become the decimals that they stand for, so that 0.7 meets a threshold as 0.7 in every type.
+"""
 
 import numpy as np
 
 from engine.arrays import Array, map_threads, slices
 
 _CACHED_VALUES = 1 << 15
+_TRIAL_ROWS = 8
 _POWERS = 10.0 ** np.arange(23)
 """Those that a float64 holds exactly."""
 
@@ -38,3 +42,28 @@ def _shorten(values: Array) -> None:
         values[places] = rounded
         longer = np.flatnonzero(rounded.astype(np.float32) != exact)
         places, exact, scale = places[longer], exact[longer], scale[longer] * 10
+
+
+def narrowed(rows: Array, chosen: Array | None = None) -> Array:
+    """The `chosen` rows, or all: copied to bytes or 32 bits if they are whole numbers that fit, else as they are.
+
+    >>> [narrowed(np.array([[0.0, last]])).dtype.name for last in (255, -1, 0.5, np.nan)]
+    ['uint8', 'int32', 'float64', 'float64']
+    """
+
+    def pick(part: slice) -> Array:
+        return rows[part if chosen is None else chosen[part]]
+
+    def fits(some: Array, narrow: Array) -> bool:
+        with np.errstate(invalid="ignore"):
+            np.copyto(narrow, some, casting="unsafe")
+        return bool((narrow == some).all())
+
+    n_rows = len(rows if chosen is None else chosen)
+    trial = pick(slice(None, None, max(n_rows // _TRIAL_ROWS, 1)))
+    for dtype in (np.uint8, np.int32):
+        if fits(trial, np.empty(trial.shape, dtype)):
+            narrow = np.empty((n_rows, rows.shape[1]), dtype)
+            if all(fits(pick(part), narrow[part]) for part in slices(n_rows, 2 * _CACHED_VALUES // rows.shape[1])):
+                return narrow
+    return rows if chosen is None else rows[chosen]

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.encoding import Column
+from engine.floats import narrowed
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 4000, 500, 200_000
 _BINS, _MOST_CATEGORIES, _FEWEST_IN_BIN = 10, 20, 5
@@ -41,7 +43,13 @@ def scattered(n_rows: int, at_most: int) -> Array:
     """All rows, or a fixed one from each of `at_most` equal stretches. The work does not grow with the table."""
     if n_rows <= at_most:
         return np.arange(n_rows)
-    starts = np.arange(at_most + 1) * n_rows // at_most
+    return _one_of_each_stretch(n_rows, at_most).copy()
+
+
+@lru_cache(maxsize=8)
+def _one_of_each_stretch(n_rows: int, n_stretches: int) -> Array:
+    """Remembered, since the folds of a validation all ask for the same."""
+    starts = np.arange(n_stretches + 1) * n_rows // n_stretches
     return starts[:-1] + np.random.RandomState(0).randint(np.diff(starts))
 
 
@@ -51,11 +59,13 @@ class TrainingSample:
     def __init__(self, columns: Sequence[Column], values: Array) -> None:
         size = min(max(_MOST_CELLS // len(columns), _FEWEST_ROWS), _MOST_ROWS)
         self._columns = list(columns)
-        self._held: Array | Shares = values[:, scattered(values.shape[1], size)]
+        rows = scattered(values.shape[1], size)
+        large = len(rows) * len(columns) > _MOST_CELLS
+        self._held: Array | Shares = narrowed(values.T, rows).T if large else values[:, rows]
 
     def shares(self) -> Shares:
         if not isinstance(held := self._held, Shares):
-            held = self._held = Shares(held.shape[1], tuple(map(_summarise, self._columns, held)))
+            held = self._held = Shares(held.shape[1], tuple(map(_summarise, self._columns, held.astype(float))))
         return held
 
     def __getstate__(self) -> dict[str, Any]:

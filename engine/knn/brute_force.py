@@ -4,23 +4,23 @@ import numpy as np
 
 from engine.arrays import Array, gather, slices
 from engine.interruption import checkpoint
-from engine.knn.screens import Block, Screen, make_screen
+from engine.knn.scratch import scratch
+from engine.knn.screens import STACK_ROWS, Block, Screen, aligned_slices, make_screen
 from engine.knn.selection import first_of_each, k_nearest, measure, rough_order
 from engine.knn.space import Extent, Space
 
-_TILE_ROWS = 4096
 _GROUP_ROWS = 32
 _PENDING_PAIRS = 1 << 17
 _LARGEST_SCORE = np.finfo(np.float32).max
 
 
 class BruteForce:
-    """The features of the training `rows`, padded to whole groups. `rows` is -1 in the padding."""
+    """The features of the training `rows`, padded to whole stacks. `rows` is -1 in the padding."""
 
     def __init__(self, space: Space, points: Array, rows: Array, queries: Array, extent: Extent, k: int) -> None:
         self.points, self.k = points, k
         self.screen = screen = make_screen(space, points, queries, extent)
-        self.rows = np.r_[rows, np.full(-len(rows) % _GROUP_ROWS, -1)]
+        self.rows = np.r_[rows, np.full(-len(rows) % STACK_ROWS, -1)]
         self.features = screen.training_features(points, self.rows)
 
     def search(self, queries: Array) -> tuple[Array, Array]:
@@ -42,10 +42,11 @@ class _Scan:
         self.pending: list[tuple[Array, Array, Array]] = []
 
     def over(self, tiles: BruteForce) -> tuple[Array, Array]:
-        buffer = np.empty((_TILE_ROWS, len(self.queries)), np.float32)
-        for number, start in enumerate(range(0, len(tiles.rows), _TILE_ROWS), 1):
+        parts = aligned_slices(len(tiles.rows), self.screen.tile_rows, STACK_ROWS)
+        buffer = scratch(max(part.stop - part.start for part in parts), len(self.queries))
+        for number, part in enumerate(parts, 1):
             checkpoint()
-            rows, features = tiles.rows[start : start + _TILE_ROWS], tiles.features[start : start + _TILE_ROWS]
+            rows, features = tiles.rows[part], tiles.features[part]
             scores = buffer[: len(rows)]
             self.screen.scores(features, self.block, scores)
             scores[(rows < 0).nonzero()[0]] = np.inf

@@ -1,6 +1,7 @@
 """k nearest neighbours as an estimator."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from engine.arrays import Array, Progress, ratio
 from engine.encoding import Recipe
 from engine.estimator import Classifier, Training, check_choice, check_number
+from engine.floats import narrowed
 from engine.knn.search import nearest
 from engine.knn.space import METRICS, SCALES, Space
 from engine.knn.voting import WEIGHTS, Neighbours
@@ -32,7 +34,6 @@ class KNN(Classifier):
     file_kind = "KNN"
     takes_weights = False
 
-    points_: Array
     labels_: Array
 
     def __init__(
@@ -65,17 +66,24 @@ class KNN(Classifier):
         training = Training(X, y, self.recipes)
         _check_k(self.k, len(training.labels))
         training.describe_to(self)
-        return self.remember(np.array(training.values.T, order="C"), training.labels)
+        return self.remember(training.values.T, training.labels)
 
     def remember(self, points: Array, labels: Array) -> Self:
-        """Take encoded training rows (rows, columns) and their class indices."""
+        """Copy encoded training rows (rows, columns) and their class indices."""
         _check_k(self.k, len(points))
-        self.points_, self.labels_ = points, labels
-        self._spaces = {(self.metric, self.scale): Space(self.columns_, points, self.metric, self.scale)}
+        narrow = narrowed(points)
+        self._points, self.labels_ = np.array(points, order="C") if narrow is points else narrow, labels
+        self._spaces = {(self.metric, self.scale): Space(self.columns_, self._points, self.metric, self.scale)}
+        vars(self).pop("points_", None)
         return self
 
+    @cached_property
+    def points_(self) -> Array:
+        """The encoded training rows (rows, columns). Searches do without them where `narrowed` ones will do."""
+        return self._points.astype(np.float64, copy=False)
+
     def contents(self) -> tuple[Mapping[str, Any], SavedRows]:
-        return self.get_params(), SavedRows(self.points_, self.labels_)
+        return self.get_params(), SavedRows(self._points.astype(np.float64, copy=False), self.labels_)
 
     def restore(self, body: SavedBody) -> None:
         assert isinstance(body, SavedRows)
@@ -86,18 +94,19 @@ class KNN(Classifier):
         """Like k, the metric and the scale can be changed after `fit`, and the saved model is the live one."""
         if (key := (self.metric, self.scale)) not in self._spaces:
             self.check_settings()
-            self._spaces[key] = Space(self.columns_, self.points_, *key)
+            self._spaces[key] = Space(self.columns_, self._points, *key)
         return self._spaces[key]
 
     def search(self, X: Any = None, k: int | None = None, progress: Progress | None = None) -> Neighbours:
         """The neighbours of the rows `X`. Without `X`, those of each training row among the others."""
         self.check_fitted()
         k = self.k if k is None else k
-        _check_k(k, len(self.points_) - (X is None))
+        _check_k(k, len(self._points) - (X is None))
         if X is None:
-            return self.search_among_others(np.arange(len(self.points_)), k, progress)
-        queries = np.ascontiguousarray(self.encode(X).T)
-        return self._found(queries, *nearest(self.space_, self.points_, queries, k, progress))
+            return self.search_among_others(np.arange(len(self._points)), k, progress)
+        queries = self.encode(X).T
+        queries = np.ascontiguousarray(queries if self._points.dtype.kind == "f" else narrowed(queries))
+        return self._found(queries, *nearest(self.space_, self._points, queries, k, progress))
 
     def _found(self, queries: Array, distances: Array, rows: Array) -> Neighbours:
         empty = np.isnan(queries[:, 0])
@@ -109,18 +118,18 @@ class KNN(Classifier):
         self, queries: Array, k: int, progress: Progress | None = None, groups: Array | None = None
     ) -> Neighbours:
         """Leave-one-out: the neighbours of the training rows `queries`, without themselves or their `groups`."""
-        groups = np.arange(len(self.points_)) if groups is None else groups
+        groups = np.arange(len(self._points)) if groups is None else groups
         # Search as much further as a group is large, to the next power of 8 so that few searches are needed.
         spare = 8 ** np.ceil(np.log2(np.bincount(groups)[groups[queries]]) / 3).astype(int)
         distances, rows = np.empty((len(queries), k)), np.empty((len(queries), k), np.intp)
         for extra in np.unique(spare):
             some = np.flatnonzero(spare == extra)
-            reach = min(k + int(extra), len(self.points_))
-            near, found = nearest(self.space_, self.points_, self.points_[queries[some]], reach, progress)
+            reach = min(k + int(extra), len(self._points))
+            near, found = nearest(self.space_, self._points, self._points[queries[some]], reach, progress)
             others = groups[found] != groups[queries[some], None]
             others &= others.cumsum(axis=1) <= k
             distances[some], rows[some] = near[others].reshape(-1, k), found[others].reshape(-1, k)
-        return self._found(self.points_[queries], distances, rows)
+        return self._found(self._points[queries], distances, rows)
 
     def kneighbors(self, X: Any = None, k: int | None = None) -> tuple[Array, Array]:
         """(distances, training rows), each (rows of X, k), nearest first. Equal distances go to the earlier row."""
@@ -137,7 +146,7 @@ class KNN(Classifier):
     def distance_shares(self, row: Any, neighbours: Array) -> Array:
         """Each column's share of the distance from one raw row to these training rows: (neighbours, columns)."""
         query = self.encode(row).T.repeat(len(neighbours), axis=0)
-        parts = self.space_.parts(query, self.points_[neighbours])
+        parts = self.space_.parts(query, self._points[neighbours])
         return ratio(parts, parts.sum(axis=1, keepdims=True))
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, map_threads, slices
+from engine.knn.scratch import scratch
 from engine.knn.space import THREADED_CELLS, Extent, Space
 
 _ROUNDOFF = 2.0**-23
@@ -18,7 +19,9 @@ _HALF_FLOAT = 2.0**12
 _ONE_HOT_LIMIT = 24
 _CHUNK_CELLS = 1 << 16
 _MOST_THREADED_PRODUCTS = 104
-_STACK = 32
+STACK_ROWS = 96
+LANES = 8
+"""BLAS is quickest on whole multiples of this many queries, and of `STACK_ROWS` training rows."""
 _ONE_CORE_PRODUCT = (1 << 19) - 1
 """The most multiplications that OpenBLAS leaves on one core."""
 
@@ -29,6 +32,16 @@ class Block:
 
     features: Array
     slack: Array
+
+
+def aligned_slices(total: int, size: int, step: int) -> list[slice]:
+    """Like `slices`, but each starts at a multiple of `step`.
+
+    >>> aligned_slices(30, 24, 8)
+    [slice(0, 16, None), slice(16, 30, None)]
+    """
+    steps = slices(-(-total // step), -(-size // step))
+    return [slice(part.start * step, min(part.stop * step, total)) for part in steps]
 
 
 def _unless_clipped(slack: Array, length: Array) -> Array:
@@ -44,6 +57,7 @@ class Screen:
     threaded = True
     """Whether blocks are best searched side by side; wide products use every core already."""
     block_size = 256
+    tile_rows = 40 * STACK_ROWS
     exact = False
     """Whether scores have no error at all, so that no candidate needs measuring again."""
 
@@ -68,7 +82,7 @@ class Screen:
 
     def _features(self, rows: Array, parts: Callable[[Array], list[Array]], order: Array | None = None) -> Array:
         """Made in chunks that fit the cache: (rows, features)."""
-        features = np.empty((len(rows if order is None else order), self.width), np.float32)
+        features = scratch(len(rows if order is None else order), self.width)
 
         def fill(chunk: slice) -> None:
             if order is None or np.array_equal(order[chunk], np.arange(chunk.start, chunk.stop)):
@@ -78,7 +92,7 @@ class Screen:
             np.concatenate(parts(some), axis=1, out=features[chunk])
 
         map_threads(
-            fill, slices(len(features), 4 * _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > THREADED_CELLS
+            fill, slices(len(features), 2 * _CHUNK_CELLS // max(self.width, 1)), threaded=features.size > THREADED_CELLS
         )
         return features
 
@@ -117,8 +131,9 @@ class ProductScreen(Screen):
     def _size(self, n_products: int) -> None:
         self.n_products, self.width = n_products, n_products + len(self.compared)
         self.threaded = n_products <= _MOST_THREADED_PRODUCTS
+        self.one_core_queries = min(_ONE_CORE_PRODUCT // (STACK_ROWS * n_products) // LANES * LANES, 256)
         # BLAS repacks the training rows for each block, which matters when they are wide.
-        self.block_size = min(_ONE_CORE_PRODUCT // (_STACK * n_products) // 8 * 8, 256) if self.threaded else 1024
+        self.block_size = round(256 / self.one_core_queries) * self.one_core_queries if self.threaded else 1024
         self.roundoff = (self.width + 8) * _ROUNDOFF
         self.drift = min(2 * self.roundoff, 0.5)
 
@@ -151,8 +166,13 @@ class ProductScreen(Screen):
 
     def _multiply(self, features: Array, block: Block, out: Array) -> None:
         """BLAS keeps a small product on one core, which leaves the others to the threads of the search."""
-        n, stack = self.n_products, _STACK if self.threaded else len(out)
-        np.matmul(features[:, :n].reshape(-1, stack, n), block.features[:n], out=out.reshape(-1, stack, out.shape[1]))
+        rows, queries = features[:, : self.n_products], block.features[: self.n_products]
+        if not self.threaded:
+            np.matmul(rows, queries, out=out)
+            return
+        stacks, results = (matrix.reshape(-1, STACK_ROWS, matrix.shape[1]) for matrix in (rows, out))
+        for some in aligned_slices(out.shape[1], self.one_core_queries, LANES):
+            np.matmul(stacks, queries[:, some], out=results[..., some])
 
     def scores(self, features: Array, block: Block, out: Array) -> None:
         self._multiply(features, block, out)
@@ -165,48 +185,68 @@ class WholeScreen(ProductScreen):
 
     exact = True
 
-    def __init__(self, space: Space, blank: Array) -> None:
-        super().__init__(space, blank)
-        self.centre, self.roundoff, self.drift = np.floor(self.centre).astype(np.float32), 0.0, 0.0
+    def __init__(self, space: Space, extent: Extent) -> None:
+        super().__init__(space, extent.blank)
+        self.complete = self.complete[(extent.high > extent.low)[self.complete]]
+        self._size(len(self.complete) + 2)
+        self.centre = np.floor(self.centre[self.complete]).astype(np.float32)
+        if not self.threaded:
+            self.tile_rows = 11 * STACK_ROWS
 
     @staticmethod
     def suits(space: Space, points: Array, queries: Array, extent: Extent) -> bool:
-        def whole(rows: Array) -> bool:
-            return bool((rows == np.rint(rows)).all())
-
-        if space.categorical.any() or (space.unit != 1).any() or not (whole(points[:8]) and whole(queries[:8])):
-            return False
+        whole = points.dtype.kind in "iu" and queries.dtype.kind in "iu"
+        unscaled = (np.isinf(space.unit) | (space.unit == 1) & ~space.categorical).all()
         low, high = extent.low, extent.high
-        if not max(4 * ((high - low) ** 2).sum(), high.max(), -low.min()) < 2**24:
-            return False
-        chunks = [rows[part] for rows in (points, queries) for part in slices(len(rows), _CHUNK_CELLS // rows.shape[1])]
-        return all(map_threads(whole, chunks, threaded=points.size > THREADED_CELLS))
+        return bool(whole and unscaled and max(4 * ((high - low) ** 2).sum(), high.max(), -low.min()) < 2**24)
 
-    def _training_parts(self, rows: Array) -> list[Array]:
-        x = rows.astype(np.float32)
-        x -= self.centre
-        return [x, np.einsum("ij,ij->i", x, x)[:, None], np.ones((len(x), 1), np.float32)]
+    def _counted(self, rows: Array) -> Array:
+        return rows if len(self.complete) == rows.shape[1] else rows.take(self.complete, axis=1, mode="clip")
 
-    def _query_parts(self, rows: Array) -> list[Array]:
-        q, length, one = self._training_parts(rows)
-        return [np.multiply(q, -2, out=q), one, length]
+    def _widened(self, counted: Array) -> Array:
+        """Each row as x, |x|² and 1."""
+        features = scratch(len(counted), self.width)
+        x = features[:, :-2]
+        x[:] = counted
+        if self.centre.any():
+            x -= self.centre
+        features[:, -2], features[:, -1] = np.vecdot(x, x), 1
+        return features
+
+    def training_features(self, points: Array, order: Array) -> Array:
+        """Wide rows stay whole numbers until their tile is scored, which costs little beside the product."""
+        counted = scratch(len(order), len(self.complete), points.dtype)
+        for part in slices(len(order), 2 * _CHUNK_CELLS // points.shape[1]):
+            counted[part] = self._counted(points.take(order[part], axis=0, mode="clip"))
+        return self._widened(counted) if self.threaded else counted
+
+    def block(self, queries: Array) -> Block:
+        features = self._widened(self._counted(queries))
+        length = features[:, -2].copy()
+        features *= -2
+        features[:, -2], features[:, -1] = 1, length
+        return Block(np.ascontiguousarray(features.T) if self.threaded else features.T, np.zeros(len(queries)))
 
     def scores(self, features: Array, block: Block, out: Array) -> None:
-        """Products as small as those of bitmaps need only half of a float's digits, so two queries can share one."""
-        farthest = (np.sqrt(features[:, -2].max()) + np.sqrt(block.features[-1].max())) ** 2
-        if self.threaded or farthest >= _HALF_FLOAT - 2:
+        if self.threaded:
             super().scores(features, block, out)
             return
-        half = (out.shape[1] + 1) // 2
-        paired = block.features[:, :half].copy("K")
-        paired[:, : out.shape[1] - half] += block.features[:, half:] * _HALF_FLOAT
-        np.matmul(features, paired, out=out[:, :half])
-        for part in slices(len(out), _CHUNK_CELLS // half):
-            lower = out[part, :half]
-            upper = np.floor(lower / _HALF_FLOAT)
-            out[part, half:] = upper[:, : out.shape[1] - half]
-            upper *= _HALF_FLOAT
-            lower -= upper
+        features = self._widened(features)
+        if (np.sqrt(features[:, -2].max()) + np.sqrt(block.features[-1].max())) ** 2 < _HALF_FLOAT - 2:
+            _multiply_in_pairs(features, block.features, out)
+        else:
+            super().scores(features, block, out)
+
+
+def _multiply_in_pairs(features: Array, queries: Array, out: Array) -> None:
+    """Products as small as those of bitmaps need only half of a float's digits, so two rows can share one."""
+    (first, second), (lower, upper) = np.split(features, 2), np.split(out, 2)
+    second *= _HALF_FLOAT
+    first += second
+    np.matmul(first, queries, out=lower)
+    for part in slices(len(lower), _CHUNK_CELLS // out.shape[1]):
+        np.floor(lower[part] * (1 / _HALF_FLOAT), out=upper[part])
+        lower[part] -= upper[part] * _HALF_FLOAT
 
 
 class CosineScreen(ProductScreen):
@@ -277,4 +317,6 @@ def make_screen(space: Space, points: Array, queries: Array, extent: Extent) -> 
         return GapScreen(space, blank)
     if space.metric == "cosine":
         return CosineScreen(space, blank)
-    return (WholeScreen if WholeScreen.suits(space, points, queries, extent) else ProductScreen)(space, blank)
+    if WholeScreen.suits(space, points, queries, extent):
+        return WholeScreen(space, extent)
+    return ProductScreen(space, blank)

@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import THREADS, Array, Progress, map_threads, run_starts, slices
 from engine.knn.brute_force import BruteForce
 from engine.knn.kd_tree import KDTree, suits_kd_tree
+from engine.knn.screens import LANES, aligned_slices
 from engine.knn.selection import k_nearest, measure
 from engine.knn.space import Extent, Space
 
@@ -21,7 +22,10 @@ _CACHED_CELLS = 1 << 16
 def nearest(
     space: Space, points: Array, queries: Array, k: int, progress: Progress | None = None
 ) -> tuple[Array, Array]:
-    """The k nearest of `points` to each query: (distances, rows), nearest first and the earlier row of equals."""
+    """The k nearest of `points` to each query: (distances, rows), nearest first and the earlier row of equals.
+
+    Either may be float64 or `narrowed`.
+    """
     distances, rows = np.empty((len(queries), k)), np.full((len(queries), k), -1)
     if not len(queries):
         return distances, rows
@@ -38,7 +42,7 @@ def nearest(
         if threaded and len(waiting) > size:
             # As many blocks for each thread.
             size = -(-len(waiting) // (THREADS * -(-len(waiting) // (THREADS * size))))
-        whole, blocks = len(waiting) == len(queries), slices(len(waiting), size)
+        whole, blocks = len(waiting) == len(queries), aligned_slices(len(waiting), size, LANES)
         for part in slices(len(blocks), 32 if progress else len(blocks)):
             map_threads(fill, blocks[part], threaded=threaded)
             if progress:
@@ -84,12 +88,12 @@ def _without_surplus_copies(points: Array, k: int) -> Array:
     order = np.argsort(prints, kind="stable")
     first = np.maximum.accumulate(run_starts(ordered) * np.arange(len(order)))
     late = np.flatnonzero(np.arange(len(order)) - first >= k)
-    keep = np.ones(len(points), bool)
+    keep, bits = np.ones(len(points), bool), points.view(f"i{points.itemsize}")
     # Equal prints prove nothing, so a row goes only if it and the first k of its run are truly equal.
     for part in slices(len(late), _CACHED_CELLS // points.shape[1]):
         runs, run = np.unique(first[late[part]], return_inverse=True)
-        leaders = points[order[runs[:, None] + np.arange(k)]].view(np.int64)
+        leaders = bits[order[runs[:, None] + np.arange(k)]]
         uniform = (leaders == leaders[:, :1]).all(axis=(1, 2))
-        same = (points[order[late[part]]].view(np.int64) == leaders[run, 0]).all(axis=1)
+        same = (bits[order[late[part]]] == leaders[run, 0]).all(axis=1)
         keep[order[late[part]]] = ~(uniform[run] & same)
     return np.flatnonzero(keep)

@@ -32,7 +32,7 @@ class Extent:
             together = max(min(_LONG_ROW // rows.shape[1], len(rows)), 1)
             most = len(rows) - len(rows) % together
             some = extreme.reduce(rows[:most].reshape(-1, together * rows.shape[1]), axis=0)
-            return extreme.reduce(np.vstack([some.reshape(together, -1), rows[most:]]), axis=0)
+            return extreme.reduce(np.vstack([some.reshape(together, -1), rows[most:]]), axis=0).astype(np.float64)
 
         low, high = map_threads(down, (np.minimum, np.maximum), threaded=rows.size > THREADED_CELLS)
         if (blank := np.isnan(low)).any():
@@ -64,6 +64,7 @@ class Space:
         if scale == "minmax":
             self.origin, self.unit = low, high - low
         elif scale == "standard":
+            points = points.astype(np.float64, copy=False)
             with warnings.catch_warnings(action="ignore"):  # A column may have no known value.
                 self.origin, self.unit = np.nan_to_num(np.nanmean(points, axis=0)), np.nanstd(points, axis=0)
         scaled = self.categorical | (scale is not None)
@@ -73,7 +74,7 @@ class Space:
 
     def differences(self, queries: Array, points: Array) -> Array:
         """Each column's scaled difference, for pairs of rows: (pairs, columns). NaN where one is missing."""
-        gaps = queries - points
+        gaps = np.subtract(queries, points, dtype=np.float64)
         if not self._plain:
             gaps[:, self.categorical] = np.sign(gaps[:, self.categorical])
             gaps /= self.unit

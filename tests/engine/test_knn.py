@@ -196,13 +196,16 @@ def test_distances_that_differ_in_the_last_bit_keep_their_order():
 
 
 @pytest.mark.parametrize("density", [0.3, 0.95])
-def test_bitmaps_that_share_a_product(monkeypatch, density):
+@pytest.mark.parametrize("scale", ["minmax", None])
+def test_bitmaps_that_share_a_product(monkeypatch, density, scale):
     whole, unshared = (
-        spy(monkeypatch, f"engine.knn.screens.{name}.scores") for name in ("WholeScreen", "ProductScreen")
+        spy(monkeypatch, f"engine.knn.screens.{name}") for name in ("_multiply_in_pairs", "ProductScreen.scores")
     )
     X, queries = np.split((np.random.default_rng(0).random((501, 1000)) < density).astype(float), [400])
-    everything = pairwise_distances(queries, X, metric="sqeuclidean")
-    distances, rows = KNN(4, scale=None).fit(X, np.zeros(400)).kneighbors(queries)
+    X[:, :30] = 0
+    counted = slice(30 if scale else 0, None)
+    everything = pairwise_distances(queries[:, counted], X[:, counted], metric="sqeuclidean")
+    distances, rows = KNN(4, scale=scale).fit(X, np.zeros(400)).kneighbors(queries)
     np.testing.assert_array_equal(rows, np.argsort(everything, kind="stable")[:, :4])
     np.testing.assert_array_equal(distances, np.sqrt(np.sort(everything)[:, :4]))
     assert whole
@@ -217,3 +220,43 @@ def test_one_query_alone_gets_the_same_neighbours(monkeypatch, metric):
     alone = [model.kneighbors(X[i : i + 1]) for i in range(10)]
     np.testing.assert_array_equal(np.concatenate(alone, axis=1), model.kneighbors(X[:10]))
     assert len(direct) == (0 if metric == "cosine" else 10)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("scale", ["minmax", "standard", None])
+@pytest.mark.parametrize(
+    ("n_rows", "n_columns", "low", "high"), [(5000, 3, 0, 256), (5000, 6, 0, 2), (1200, 180, 0, 2), (300, 150, -9, 9)]
+)
+def test_narrowed_rows_give_what_floats_give(monkeypatch, metric, scale, n_rows, n_columns, low, high):
+    X, queries = np.split(np.random.default_rng(0).integers(low, high, (n_rows + 330, n_columns)) * 1.0, [n_rows])
+    X[:, 1] = 1
+    odd = np.r_[queries[:20], np.full((1, n_columns), np.nan), queries[:1] + 0.5]
+
+    def results():
+        model = KNN(5, metric, scale).fit(X, np.arange(n_rows) % 2)
+        found = [model.kneighbors(rows) for rows in (queries, queries[:1], queries[:9] - 7, odd)]
+        among_others = model.search_among_others(np.arange(50), 5)
+        return found, among_others.distances, among_others.rows, model.points_.dtype, model.to_json()
+
+    searches = spy(monkeypatch, "engine.knn.model.nearest")
+    narrow = results()
+    assert {call.arguments[1].dtype.name for call in searches} == {"int32" if low else "uint8"}
+    for module in ("knn.model", "shares"):
+        monkeypatch.setattr(
+            f"engine.{module}.narrowed", lambda rows, chosen=None: rows if chosen is None else rows[chosen]
+        )
+    np.testing.assert_equal(narrow, results())
+
+
+@pytest.mark.parametrize("last", [0.5, 256, -1, 2**31, np.nan])
+def test_one_late_value_is_not_lost_to_narrowing(last):
+    X = np.zeros((2000, 100))
+    X[-3, -1] = last
+    model = KNN(1).fit(np.ones((2, 100)), [0, 1])
+    assert model.points_.all()
+    np.testing.assert_array_equal(model.fit(X, np.zeros(2000)).points_, X)
+
+
+def test_identical_whole_rows():
+    found = KNN(2).fit(np.ones((3, 2)), range(3)).kneighbors(np.ones((2, 2)))
+    np.testing.assert_array_equal(found, [[[0, 0]] * 2, [[0, 1]] * 2])
