@@ -29,7 +29,7 @@ _NOTHING, _COMMA, _BREAK, _EMPTY_CELL = (pa.scalar(text, _TEXT) for text in ("",
 def csv_parts(frame: pd.DataFrame) -> Iterator[pa.Buffer]:
     """UTF-8, the header first. A few parts are made at a time, so a large table is never held twice."""
     names = list(map(str, frame.columns))
-    yield pa.py_buffer(_lines([_defused(names)])[0].encode())
+    yield pa.py_buffer(_lines([_defused(names)])[0].encode() + b"\n")
     table = pa.table([_as_texts(column) for _, column in frame.items()], names)
     is_text = [dtype.kind == "O" for dtype in frame.dtypes]
     batches = table.to_batches(max(_BATCH_CELLS // max(len(names), 1), 1))
@@ -66,8 +66,8 @@ def _as_written(texts: pa.Array) -> pa.Array:
     if not suspects.any():
         return texts
     found = texts.filter(suspects).dictionary_encode()
-    lines = pa.array(_lines(zip(_defused(found.dictionary.to_pylist()))), pa.large_binary())
-    return pc.replace_with_mask(texts, suspects, pc.binary_slice(lines, 0, -1).view(_TEXT).take(found.indices))
+    lines = pa.array(_lines(zip(_defused(found.dictionary.to_pylist()))), _TEXT)
+    return pc.replace_with_mask(texts, suspects, lines.take(found.indices))
 
 
 def _suspects(texts: pa.Array) -> Array:
@@ -104,6 +104,7 @@ def _defused(texts: list[str]) -> list[str]:
 
 
 def _lines(rows: Iterable[Iterable[str]]) -> list[str]:
+    """Without their endings. The writer quotes only the breaks that are in its ending, so that must have both."""
     lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\n").writerows(rows)
-    return lines
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
+    return [line.removesuffix("\r\n") for line in lines]

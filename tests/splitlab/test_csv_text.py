@@ -23,7 +23,9 @@ def plainly(frame):
     for place, (_, column) in enumerate(frame.items()):
         if column.dtype.kind == "O":
             safe.isetitem(place, csv_text._defused(column.astype("str").fillna("").tolist()))
-    return safe.to_csv(index=False, header=csv_text._defused(list(map(str, frame))), lineterminator="\n").encode()
+    # pandas quotes a cell that has any character of the line's ending.
+    text = safe.to_csv(index=False, header=csv_text._defused(list(map(str, frame))), lineterminator="\r\n¶")
+    return text.replace("\r\n¶", "\n").encode()
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -86,3 +88,7 @@ def test_only_unusual_cells_are_looked_at_and_each_once(monkeypatch):
         pd.DataFrame({"a": ["-1.5", "2e-05", ""] * 9, "b": ["x-y", "u, v", "=1"] * 9, "c": ["да", "кто-то", None] * 9})
     )
     assert seen == ["a", "b", "c", "u, v", "=1"]
+
+
+def test_a_lone_carriage_return_cannot_start_a_row():
+    assert as_csv(pd.DataFrame({"a\rb": ["x\r=1+1"]})) == b'"a\rb"\n"x\r=1+1"\n'
