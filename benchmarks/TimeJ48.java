@@ -4,7 +4,7 @@ import java.util.Arrays;
 import weka.classifiers.trees.J48;
 import weka.core.Instances;
 
-/** Arguments: an ARFF file, a budget in seconds, then J48's options. Reading is not timed. */
+/** Arguments: an ARFF file, and the seconds after which no further fit starts. Reading is not timed. */
 public class TimeJ48 {
     public static void main(String[] args) throws Exception {
         Instances rows = new Instances(new BufferedReader(new FileReader(args[0])));
@@ -14,13 +14,12 @@ public class TimeJ48 {
         int runs = 0;
         do {
             tree = new J48();
-            tree.setOptions(Arrays.copyOfRange(args, 2, args.length));
             long started = System.nanoTime();
             tree.buildClassifier(rows);
             double seconds = (System.nanoTime() - started) / 1e9;
             least = Math.min(least, seconds);
             spent += seconds;
-        } while (++runs < 3 || (runs < 10 && spent < Double.parseDouble(args[1])));
+        } while (++runs < 15 && spent < Double.parseDouble(args[1]));
         System.out.println(least + " " + (int) tree.measureNumLeaves());
         for (int i = 0; i < Math.min(2000, rows.numInstances()); i++) {
             System.out.println(Arrays.toString(tree.distributionForInstance(rows.instance(i))).replaceAll("[\\[\\],]", ""));

@@ -1,36 +1,25 @@
-from sklearn.tree import DecisionTreeClassifier
-
-from benchmarks.common import generated, header, ratio, reference_set, row, seconds, timed
-from benchmarks.trees import encoder
+from benchmarks.common import fresh, generated, header, row, seconds
+from benchmarks.trees import BUDGET, LARGE, REAL, Race, floor_verdict, mean_cells, mean_verdict, our_fit, real_table
 from engine import CART, CompactTree
 
-# (name, table, the target for CompactTree)
-TABLES = [
-    ("hotel", lambda: reference_set("hotel"), 0.2),
-    ("letter", lambda: reference_set("letter"), None),
-    ("spambase", lambda: reference_set("spambase"), None),
-    ("half categories, 5% missing", lambda: generated(100_000, 16, categories=8, missing=0.05, seed=2), None),
-    ("continuous", lambda: generated(100_000), None),
-    ("continuous", lambda: generated(1_000_000), None),
-]
 
-
-def fit(name, X, y, target):
-    encoded, labels = encoder(X).fit_transform(X), y.factorize()[0]
-    scikit, theirs = timed(lambda: DecisionTreeClassifier(random_state=0).fit(encoded, labels))
-    cart, ours = timed(lambda: CART().fit(X, y))
-    compact = timed(lambda: CompactTree().fit(X, y))[0]
-    return row(
-        f"{name}, {len(X):,} × {X.shape[1]}",
-        seconds(cart),
-        ratio(scikit, cart),
-        f"{ours.n_leaves_:,} and {theirs.get_n_leaves():,}",
-        seconds(compact),
-        ratio(scikit, compact, target),
-    )
+def fully_grown(title, tables, races):
+    yield header(title, *Race.HEADS, "Our leaves", "Its leaves")
+    for name, (X, y) in tables:
+        races.append(race := Race(name, CART(), X, y, {}))
+        yield row(*race.cells(), f"{race.ours.result:,}", f"{race.their_leaves:,}")
 
 
 def run():
-    yield header("Fit", "CART", "scikit-learn", "Leaves of each", "CompactTree", "scikit-learn's full tree")
-    for name, make, target in TABLES:
-        yield fit(name, *make(), target)
+    real, large = [], []
+    yield from fully_grown("CART, fully grown, real tables", ((name, real_table(name)) for name in REAL), real)
+    yield row(*mean_cells(real), "", "")
+    yield f"\n{mean_verdict(real, 2)}\n"
+    makers = [*LARGE.items(), ("continuous", lambda: generated(300_000))]
+    yield from fully_grown("CART, fully grown, generated tables", ((name, make()) for name, make in makers), large)
+    yield f"\n{floor_verdict(large, 5)}\n"
+    yield header("CompactTree, every size up to 32 leaves", "Splitlab", "Memory")
+    tables = {name: real_table(name) for name in ("digits", "churn", "hotel")} | {"continuous": generated(100_000)}
+    for name, (X, y) in tables.items():
+        time, megabytes, _ = fresh(our_fit, CompactTree(), X, y, budget=BUDGET)
+        yield row(f"{name}, {len(X):,} × {X.shape[1]}", seconds(time), f"{megabytes:.0f} MB")

@@ -36,8 +36,8 @@ def weka_jar():
     return jar
 
 
-def j48(X, y, *options, budget=8):
-    """(the least seconds of a fit in a warm JVM, the leaves, the probabilities of the first 2,000 rows)"""
+def j48(X, y, budget):
+    """(the least seconds of the fits in one JVM, the leaves, the probabilities of the first 2,000 rows)"""
     jar, table = weka_jar(), X.assign(label=y)
     with open(FOLDER / "rows.arff", "w") as file:
         file.write("@relation rows\n")
@@ -51,7 +51,7 @@ def j48(X, y, *options, budget=8):
         file.write("@data\n")
         table.to_csv(file, header=False, index=False, na_rep="?")
     first, *rest = _output(
-        "java", "-Xmx12g", "-Xss64m", "-cp", jar, HERE / "TimeJ48.java", FOLDER / "rows.arff", budget, *options
+        "java", "-Xmx12g", "-Xss64m", "-cp", jar, HERE / "TimeJ48.java", FOLDER / "rows.arff", budget
     ).splitlines()
     return float(first.split()[0]), int(first.split()[1]), np.loadtxt(rest)
 
