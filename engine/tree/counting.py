@@ -10,8 +10,8 @@ import numpy as np
 from engine.arrays import Array, columns_at, gather, run_starts, slices
 from engine.tree.routing import Flow
 
-_BATCH_CELLS = 1 << 17
-_BATCH_ROWS = 1 << 16
+_BATCH_CELLS = 1 << 18
+_BATCH_ROWS = 1 << 17
 _CACHED_KEYS = 1 << 16
 _LEAST_BUNDLE_COLUMNS, _BUNDLE_COLUMNS = 6, 128
 _MOST_COUNTS = 1 << 20
@@ -124,6 +124,7 @@ class RankedColumns:
     def __init__(self, ranks: Array, widths: Array, numeric: Array) -> None:
         self.ranks, self.widths, self.n_columns = ranks, widths, len(widths)
         self._families: list[tuple[list[_Bundle], list[int]]] = []
+        self._wide: dict[tuple[tuple[int, ...], int], list[_Bundle]] = {}
         for kind in (~numeric, numeric):
             few = kind & (widths <= FEW_VALUES)
             few &= np.count_nonzero(few) >= _LEAST_BUNDLE_COLUMNS
@@ -150,11 +151,15 @@ class RankedColumns:
                 yield partial(_count_all, together, entries)
 
     def _bundled(self, columns: list[int], entries: Entries) -> list[_Bundle]:
+        """As many side by side as these entries leave room for. Most levels can use the bundles of the last."""
         if not columns:
             return []
         cells = min(len(entries.flow), len(entries.nodes) * int(self.widths[columns].max()))
         at_once = min(_BATCH_CELLS // len(entries.flow), _MOST_COUNTS // (cells * entries.n_classes))
-        return [_WideBundle(np.array(columns[part]), self.widths, self.ranks) for part in slices(len(columns), at_once)]
+        if (key := (tuple(columns), min(max(at_once, 1), len(columns)))) not in self._wide:
+            parts = slices(len(columns), at_once)
+            self._wide[key] = [_WideBundle(np.array(columns[part]), self.widths, self.ranks) for part in parts]
+        return self._wide[key]
 
 
 def _count_all(bundles: list[_Bundle], entries: Entries) -> list[ValueCounts]:

@@ -16,7 +16,8 @@ from engine.tree.scoring import Arithmetic, Candidates, Stretches
 from engine.tree.split_rules import Contest, SplitRules, TableShape
 from engine.tree.structure import Tree
 
-_THREADED_CELLS = 300_000
+_THREADED_CELLS = 1_000_000
+"""Below this, threads lose more in passing the interpreter lock than they gain."""
 
 LevelProgress = Callable[[int, int], None]
 """Called with (the depth about to be split, the number of nodes to try)."""

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Array, gather, map_threads, ranges, ratio, run_starts, slices
+from engine.arrays import Array, gather, map_threads, ranges, run_starts, slices
 from engine.interruption import checkpoint
 from engine.tree.node_tests import EACH_VALUE, GROUPS, SPREAD, THRESHOLD
 from engine.tree.structure import Tree
 
 _CHUNK_ROWS = 1 << 15
 _STEPS_BETWEEN_SWEEPS = 3
+_NO_RANK = np.iinfo(np.int32).max
 _SPARE_PARTS, _PARTS_PER_ROW = 1 << 18, 4
 
 
@@ -87,7 +88,7 @@ class Router:
         self.most_parts: int = _SPARE_PARTS + _PARTS_PER_ROW * matrix.shape[1]
         self.offset = np.maximum(tree.column, 0) * (1 if by_row else matrix.shape[1])
         self.blank_rank = None if blanks is None else blanks[tree.column]
-        self.never = np.inf if blanks is None else np.iinfo(np.int32).max
+        self.never = np.inf if blanks is None else _NO_RANK
         limit = np.where(tree.form == THRESHOLD, tree.threshold, self.never)
         self.limit = limit if blanks is None else limit.astype(np.int32)
         self.by_value = (tree.form >= EACH_VALUE).astype(np.int32)
@@ -167,8 +168,7 @@ class Router:
         missing[entries] = False
 
     def _spread(self, flow: Flow, children: Array, missing: Array, room: float) -> Flow:
-        lost = flow.where(missing)
-        known = flow.moved_to(children).where(~missing)
+        lost, known = flow.where(missing), flow.moved_to(children).where(~missing)
         sizes = self.tree.n_children[lost.nodes]
         if len(known) + sizes.sum() > room:
             raise CrowdedError
@@ -178,7 +178,7 @@ class Router:
         else:
             shares = known_shares(np.bincount(known.nodes, known.weights, len(self.tree))[targets], sizes)
         parts = Flow(lost.rows.repeat(sizes), targets, lost.explicit_weights().repeat(sizes) * shares)
-        return Flow.join([known, parts.where(shares > 0)])
+        return Flow.join([known, parts if shares.all() else parts.where(shares > 0)])
 
     def to_leaves(self, flow: Flow, room: float = np.inf) -> Flow:
         """Move every row to its leaves. The order of the rows is not kept."""
@@ -214,7 +214,7 @@ class Router:
 def known_shares(arrived: Array, sizes: Array) -> Array:
     """Each branch's share of the weight that `arrived` in its run of `sizes` branches; equal shares of none."""
     totals = np.add.reduceat(arrived, sizes.cumsum() - sizes).repeat(sizes)
-    return np.where(totals > 0, ratio(arrived, totals), 1 / sizes.repeat(sizes))
+    return np.divide(arrived, totals, out=(1 / sizes).repeat(sizes), where=totals > 0)
 
 
 def _at_leaves(router: Router, rows: slice) -> Iterator[tuple[slice, Flow]]:
