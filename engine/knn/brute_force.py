@@ -76,9 +76,11 @@ class _Scan:
 
     def _keep_only_nearest(self) -> None:
         checkpoint()
-        found = self._settle()[1]
-        queries, _ = np.nonzero(found >= 0)
-        self.pending = [(queries, found[found >= 0], np.full(len(queries), -np.inf, np.float32))]
+        distances, rows = self._settle()
+        found = rows >= 0
+        # An exact score is the squared distance. Any other is forgotten, and its row is measured again.
+        scores = np.rint(distances[found] ** 2) if self.screen.exact else np.full(found.sum(), -np.inf)
+        self.pending = [(found.nonzero()[0], rows[found], scores.astype(np.float32))]
 
     def _tighten(self, kth_score: Array) -> None:
         cutoff = np.minimum(self.screen.cutoff(kth_score, self.block), self.cutoff)
@@ -87,10 +89,9 @@ class _Scan:
     def _settle(self) -> tuple[Array, Array]:
         """Measure the candidates exactly, and keep each query's k nearest; -1 where it has fewer so far."""
         query, row, score = map(np.concatenate, zip(*self.pending, strict=True))
-        all_scored = np.isfinite(score).all()
-        if all_scored and self.screen.exact:
+        if self.screen.exact:
             return k_nearest(query, row, np.sqrt(score, dtype=np.float64), len(self.queries), self.k)
-        if all_scored and len(score):
+        if len(score) and np.isfinite(score).all():
             places, exists = first_of_each(query, len(self.queries), self.k)
             best = score.take(rough_order(query, score.clip(0))[0].take(places, mode="clip"))
             self._tighten(np.where(exists[:, -1], best.max(axis=1), np.inf))

@@ -6,6 +6,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from engine import KNN
+from engine.knn.scratch import scratch
 from engine.knn.selection import k_nearest
 from tests.spies import spy
 from tests.tables import random_table
@@ -61,14 +62,27 @@ def test_queries_too_far_out_for_float32(metric):
     assert KNN(1, metric).fit(X, range(3)).predict([[1e100, 1e30, 1e30], [1, 1, 1]]).tolist() == [0, 2]
 
 
-def test_crowds_of_ties_are_settled_along_the_way(monkeypatch):
+@pytest.mark.parametrize(("length", "exact"), [(3, True), (0.3, False)])
+def test_crowds_of_ties_are_settled_along_the_way(monkeypatch, length, exact):
+    measured = spy(monkeypatch, "engine.knn.brute_force.measure")
     monkeypatch.setattr("engine.knn.brute_force._PENDING_PAIRS", 10)
     scans, settled = (spy(monkeypatch, f"engine.knn.brute_force._Scan.{name}") for name in ("over", "_settle"))
-    X = np.tile(np.eye(100), (90, 1))
+    X = np.tile(length * np.eye(100), (90, 1))
     assert (
         KNN(95, scale=None).fit(X, np.zeros(9000)).kneighbors(np.zeros((3, 100)))[1].tolist() == [list(range(95))] * 3
     )
     assert len(settled) > len(scans) > 0
+    assert bool(measured) != exact
+
+
+def test_whole_numbers_settled_along_the_way_keep_their_order(monkeypatch):
+    X, queries = np.split(np.random.default_rng(0).integers(0, 40, (2520, 120)), [2500])
+    model = KNN(30, scale=None).fit(X, np.zeros(2500))
+    at_once = model.kneighbors(queries)
+    monkeypatch.setattr("engine.knn.brute_force._PENDING_PAIRS", 10)
+    settled = spy(monkeypatch, "engine.knn.brute_force._Scan._keep_only_nearest")
+    np.testing.assert_array_equal(model.kneighbors(queries), at_once)
+    assert settled
 
 
 def test_surplus_copies_of_a_row_are_not_searched(monkeypatch):
@@ -225,7 +239,7 @@ def test_one_query_alone_gets_the_same_neighbours(monkeypatch, metric):
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("scale", ["minmax", "standard", None])
 @pytest.mark.parametrize(
-    ("n_rows", "n_columns", "low", "high"), [(5000, 3, 0, 256), (5000, 6, 0, 2), (1200, 180, 0, 2), (300, 150, -9, 9)]
+    ("n_rows", "n_columns", "low", "high"), [(5000, 3, 0, 256), (5000, 6, 0, 2), (1200, 150, 0, 2), (300, 150, -9, 9)]
 )
 def test_narrowed_rows_give_what_floats_give(monkeypatch, metric, scale, n_rows, n_columns, low, high):
     X, queries = np.split(np.random.default_rng(0).integers(low, high, (n_rows + 330, n_columns)) * 1.0, [n_rows])
@@ -241,10 +255,7 @@ def test_narrowed_rows_give_what_floats_give(monkeypatch, metric, scale, n_rows,
     searches = spy(monkeypatch, "engine.knn.model.nearest")
     narrow = results()
     assert {call.arguments[1].dtype.name for call in searches} == {"int32" if low else "uint8"}
-    for module in ("knn.model", "shares"):
-        monkeypatch.setattr(
-            f"engine.{module}.narrowed", lambda rows, chosen=None: rows if chosen is None else rows[chosen]
-        )
+    monkeypatch.setattr("engine.knn.model.narrowed", lambda rows: rows)
     np.testing.assert_equal(narrow, results())
 
 
@@ -260,3 +271,17 @@ def test_one_late_value_is_not_lost_to_narrowing(last):
 def test_identical_whole_rows():
     found = KNN(2).fit(np.ones((3, 2)), range(3)).kneighbors(np.ones((2, 2)))
     np.testing.assert_array_equal(found, [[[0, 0]] * 2, [[0, 1]] * 2])
+
+
+def test_a_wide_sample_in_bytes_has_the_same_shares(monkeypatch):
+    X, y = np.random.default_rng(0).integers(0, 256, (600, 401)), np.arange(600) % 2
+    samples = spy(monkeypatch, "engine.shares.narrowed")
+    narrow = KNN().fit(X, y).shares_of_training()
+    assert [call.result.dtype for call in samples] == [np.uint8]
+    monkeypatch.setattr("engine.shares.narrowed", lambda rows, chosen: rows[chosen])
+    assert narrow == KNN().fit(X, y).shares_of_training()
+
+
+def test_large_scratch_arrays_start_on_a_huge_page():
+    array = scratch(1000, 333)
+    assert (array.shape, array.dtype, array.ctypes.data % 2**21) == ((1000, 333), np.float32, 0)
