@@ -65,19 +65,22 @@ def _check_number(question: Question, text: str) -> Verdict:
         lead = "That is what you get if you" if len(named) == 1 else "More than one slip gives that. You get it if you"
         return Verdict("slip", f"{lead} {', or if you '.join(named)}.", named)
     # Textbooks subtract rounded numbers: 0.940 - 0.694 gives 0.246 for 0.2467.
-    if decimals >= _ENOUGH_DECIMALS and gap <= unit + TIE:
-        return Verdict("right", f"{right} Your last digit differs, as it can after rounding on the way.")
+    is_carried = any(abs(number - value) <= unit / 2 + TIE for value in question.carried)
+    if decimals >= _ENOUGH_DECIMALS and (gap <= unit + TIE or is_carried):
+        return Verdict("right", f"{right} Yours differs a little, as it can after rounding on the way.")
     return Verdict("wrong", f"{shown(number)} is not right, and none of the usual slips gives it. Try the next step.")
 
 
 def _check_option(question: Question, text: str) -> Verdict:
-    """An option may be shortened to any part that no other option has."""
+    """An option may be shortened to any part that no other option has, but "row 1" is no part of "row 10"."""
     options, typed = question.options, text.strip().casefold()
+    part = re.compile(re.escape(typed) + (r"(?!\d)" if typed[-1:].isdigit() else ""))
+    is_part = bool(typed) and not typed.isdigit()
     meant = (
         [place for place, option in enumerate(options) if option == text]
         or [place for place, option in enumerate(options) if option.casefold() == typed]
         or [place for place, option in enumerate(options) if option.casefold().endswith(f" {typed}")]
-        or [place for place, option in enumerate(options) if typed and not typed.isdigit() and typed in option.lower()]
+        or [place for place, option in enumerate(options) if is_part and part.search(option.casefold())]
     )
     if len(meant) != 1:
         return Verdict("unread", f"Choose one of: {'; '.join(options)}.")

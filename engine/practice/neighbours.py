@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.encoding import Column
 from engine.knn.space import Space
-from engine.practice.questions import Cell, Question, Table, best, followed, shown
+from engine.practice.questions import CARRIED_DECIMALS, Cell, Question, Table, best, followed, shown
 
 SLIPS = {
     "root": "forget the square root",
@@ -109,6 +109,7 @@ class NeighboursExercise:
                     (row,),
                     float(distances[row]),
                     tuple((SLIPS[slip], float(values[row])) for slip, values in slips.items()),
+                    carried=tuple(float(np.linalg.norm(gaps.round(n), 2 if squares else 1)) for n in CARRIED_DECIMALS),
                 )
             )
         return questions

@@ -7,6 +7,7 @@ Cell = str | float
 Path = tuple[tuple[str, str], ...]
 """(column, value) for each branch from the root."""
 TIE = 1e-9
+CARRIED_DECIMALS = (3, 4)
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Question:
 
     `slips` has the number that each mistake gives. `working` leads to the answer, and only its last step gives it.
     `taken` is the option that later questions follow, and `grown` has the nodes that the answer adds or changes.
+    `carried` has what the right method gives when the numbers on the way are rounded.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Question:
     accepted: tuple[int, ...] = ()
     taken: int = 0
     grown: tuple[tuple[Path, str], ...] = ()
+    carried: tuple[float, ...] = ()
 
     @property
     def answer(self) -> str:

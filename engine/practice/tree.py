@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Array, ratio
 from engine.impurity import ENTROPY, ERROR, GINI, Impurity, Partition, entropy_of
-from engine.practice.questions import Path, Question, Table, best, followed, shown
+from engine.practice.questions import CARRIED_DECIMALS, Path, Question, Table, best, followed, shown
 
 CRITERIA = {"gain": ENTROPY, "gain_ratio": ENTROPY, "gini": GINI, "error": ERROR}
 SLIPS = {
@@ -176,8 +176,15 @@ class _Growth:
             f"Weighted by size: {terms} = {shown(after)}",
             f"The {self.impurity.gain_name} is {shown(before)} − {shown(after)} = {shown(value)}",
         ]
+        carried = [
+            (decimals, round(gain, decimals))
+            for decimals in CARRIED_DECIMALS
+            for remainder in (after, float(part.sizes @ each.round(decimals) / total))
+            for gain in (value, round(before, decimals) - round(remainder, decimals))
+        ]
         if self.exercise.criterion == "gain_ratio":
             information = part.split_information
+            carried = [(decimals, float(ratio(gain, round(information, decimals)))) for decimals, gain in carried]
             slips = {slip: gain / information for slip, gain in slips.items()} | {
                 "all rows": whole.gain_ratio,
                 "gain": value,
@@ -199,6 +206,7 @@ class _Growth:
             tuple(rows.tolist()),
             value,
             _worded(slips),
+            carried=tuple(number for _, number in carried),
         )
 
 

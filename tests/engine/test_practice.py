@@ -1,6 +1,8 @@
 """Each slip is made on purpose, in plain arithmetic, on seeded tables."""
 
+import itertools
 import math
+import random
 from collections import Counter
 
 import pytest
@@ -127,3 +129,72 @@ def test_a_seed_always_gives_the_same_exercise():
 
 def test_a_last_zero_may_be_left_off():
     assert check(Question("Gain", "", (), value=0.01997, slips=(("ratio", 0.0206),)), "0.02").kind == "right"
+
+
+def test_a_row_that_is_taken_is_not_read_as_a_longer_number():
+    question = Question("Neighbour 2", "", (), options=("row 2", "row 10", "Große Straße"), accepted=(1,))
+    assert [check(question, text).pick for text in ("row 1", "row 10", "10", "große")] == [None, 1, 1, 2]
+
+
+@pytest.mark.parametrize("decimals", [3, 4])
+def test_a_ratio_of_rounded_numbers_is_not_refused(decimals):
+    for seed in range(10):
+        exercise = tree_exercise(seed, 20, 3, "gain_ratio")
+        for question in exercise.questions():
+            for column, name in enumerate(exercise.table.columns):
+                if f" of {name} at" in question.name:
+                    gain = slips_by_hand(exercise.table, question.rows, column, "gain_ratio")["gain"]
+                    information = entropy([exercise.table.rows[row][column] for row in question.rows])
+                    typed = f"{round(gain, decimals) / round(information, decimals):.4f}"
+                    assert check(question, typed).kind != "wrong"
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_each_metric_is_knns_and_each_of_its_slips_is_named(metric):
+    named = set()
+    for seed in range(10):
+        draw = random.Random(seed)
+        *rows, query = [tuple(float(draw.randint(5, 99)) for _ in "abc") for _ in range(9)]
+        table = Table(("a", "b", "c"), tuple(rows), "y", tuple(draw.sample(["no", "yes"] * 4, 8)))
+        questions = neighbours.NeighboursExercise(table, query, 3, metric).questions()
+        model = KNN(3, metric=metric).fit(as_columns(table), table.labels)
+        assert questions[-1].answer == model.predict(as_columns(table, [query]))[0]
+        ends = [(min(cells), max(cells)) for cells in as_columns(table).values()]
+        made = [
+            {"origin": cell / (high - low), "range": cell - low, "greatest": (cell - low) / high}
+            for cell, (low, high) in zip(query, ends, strict=True)
+        ]
+        for row, question in zip(rows, questions[3:], strict=False):
+            raw = [abs(a - b) for a, b in zip(row, query, strict=True)]
+            gaps = [gap / (high - low) for gap, (low, high) in zip(raw, ends, strict=True)]
+            length = sum if metric == "manhattan" else lambda sides: math.hypot(*sides)
+            assert question.value == pytest.approx(length(gaps))
+            assert check(question, f"{length([round(gap, 3) for gap in gaps]):.4f}").kind == "right"
+            squared = {"manhattan": sum(gaps), "root": length(gaps) ** 2, "both": length(raw) ** 2}
+            other = {"euclidean": math.hypot(*gaps)} if metric == "manhattan" else squared
+            made.append({"scaling": length(raw), **other})
+        for question, slips in zip(questions, made, strict=False):
+            named |= {slip for slip, number in slips.items() if is_named(question, number, neighbours.SLIPS[slip])}
+    assert named == set(neighbours.SLIPS) - ({"euclidean"} if metric == "euclidean" else {"manhattan", "root", "both"})
+
+
+def test_the_other_slips_in_a_tree_are_named():
+    named = set()
+    for seed, criterion in itertools.product(range(6), ("gain", "gain_ratio", "gini")):
+        exercise = tree_exercise(seed, 12, 3, criterion)
+        table = exercise.table
+        for question in exercise.questions():
+            labels, slips = [table.labels[row] for row in question.rows], {}
+            if question.name.startswith("Entropy at"):
+                slips = {"log10": entropy(labels, math.log10), "sign": -entropy(labels)}
+            elif question.name.startswith("Gini at"):
+                slips = {"complement": sum((n / len(labels)) ** 2 for n in Counter(labels).values())}
+            for column, name in enumerate(table.columns):
+                if f" of {name} at" in question.name and criterion != "gini":
+                    by_hand = slips_by_hand(table, question.rows, column, "gain")
+                    after, share = by_hand["remainder"], len(labels) / len(table.rows)
+                    slips = {"root": entropy(table.labels) - after, "shares": entropy(labels) - share * after}
+                    if criterion == "gain_ratio":
+                        slips = {"mixed logs": by_hand["ratio"] * math.log(2)}
+            named |= {slip for slip, number in slips.items() if is_named(question, number, tree.SLIPS[slip])}
+    assert named == {"log10", "sign", "complement", "root", "shares", "mixed logs"}
