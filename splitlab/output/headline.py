@@ -9,7 +9,7 @@ from engine.export.cards import percent
 from engine.wording import show_weight
 from splitlab.datasets.dataset import Rows
 from splitlab.problems import counted, quoted
-from splitlab.results.analysis import Analysis
+from splitlab.results.analysis import Analysis, class_of_interest
 from splitlab.results.profile import Profile
 from splitlab.results.sizes import rare_class
 
@@ -61,8 +61,7 @@ def _scored_index(scores: Scores, name: str | None) -> int | None:
 
 def _missed_index(analysis: Analysis, scores: Scores) -> int | None:
     """The class of interest, or the rarer of two, if none of its rows is found."""
-    classes, counts = analysis.dataset.trained_classes, analysis.dataset.trained_counts
-    rarer = str(classes[counts.argmin()]) if len(classes) == 2 else None
+    rarer = class_of_interest(analysis.dataset.trained_classes, analysis.dataset.trained_counts)
     fewest = _TELLING_ROWS if rare_class(analysis) is None else 1
     for name in (analysis.interest, rarer):
         label = _scored_index(scores, name)

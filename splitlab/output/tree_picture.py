@@ -11,7 +11,7 @@ from engine.export import svg
 from engine.export.cards import cards
 from engine.tree.models import TreeModel
 from engine.tree.structure import Tree
-from splitlab.results.analysis import Analysis
+from splitlab.results.analysis import Analysis, class_of_interest
 
 
 def window(tree: Tree, around: Sequence[int], size: int) -> set[int]:
@@ -33,10 +33,7 @@ def interest_of(analysis: Analysis, model: Classifier) -> str | None:
     if not isinstance(model, TreeModel | RuleSet) or model is not analysis.loaded_model():
         return analysis.interest
     counts = model.counts_.sum(axis=0) if isinstance(model, RuleSet) else model.tree_.counts[0]
-    names, (first, *others) = list(map(str, model.classes_)), counts
-    if analysis.workspace.interest in names:
-        return analysis.workspace.interest
-    return None if len(names) != 2 else names[0 if first < others[0] else 1]
+    return class_of_interest(model.classes_, counts, analysis.workspace.interest)
 
 
 def to_dot(model: TreeModel, colours: Sequence[str], *, interest: str | None = None, top_down: bool = True) -> str:

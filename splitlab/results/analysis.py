@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from engine import KNN, Majority, from_json
-from engine.arrays import Progress
+from engine.arrays import Array, Progress
 from engine.estimator import Classifier
 from engine.evaluation.curves import FoldTrees, PruningPoint, pruning_curve
 from engine.evaluation.measure import Measure
@@ -41,6 +41,14 @@ class MissingUpload(Problem):
     def __init__(self, source: Source) -> None:
         super().__init__(f"This view needs the file {quoted(source.name)}. Choose that same file to go on.")
         self.source = source
+
+
+def class_of_interest(classes: Array, counts: Array, chosen: str | None = None) -> str | None:
+    """By name: the chosen one, or else the rarer of two. Of two equals it is the second."""
+    names = list(map(str, classes))
+    if chosen in names:
+        return chosen
+    return None if len(names) != 2 else names[0 if counts[0] < counts[1] else 1]
 
 
 class Analysis:
@@ -120,12 +128,7 @@ class Analysis:
 
     @lazy_property
     def interest(self) -> str | None:
-        """The class of interest, by name: the chosen one, or else the rarer of two."""
-        names = list(map(str, self.dataset.trained_classes))
-        if self.workspace.interest in names:
-            return self.workspace.interest
-        first, *others = self.dataset.trained_counts
-        return None if len(names) != 2 else names[0 if first < others[0] else 1]
+        return class_of_interest(self.dataset.trained_classes, self.dataset.trained_counts, self.workspace.interest)
 
     @property
     def setup(self) -> TreeSetup:
