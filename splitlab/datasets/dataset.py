@@ -154,7 +154,7 @@ def build_dataset(
     from_file = None if table.is_test is None else table.is_test[table.lines.searchsorted(frame.index)]
     if test_file is not None:
         options = structs.replace(settings.source.options, encoding=table.detected.encoding)
-        has_weights = weight is not None and has_column(test_file, prepared.raw_name(weight), limits)
+        has_weights = weight is not None and has_column(test_file, (weight, prepared.raw_name(weight)), limits)
         wanted = [name for name in frame if name in (target, *features) or (name == weight and has_weights)]
         recipes = _recipes(prepared, wanted, target)
         extra, test_notes = read_test_file(test_file, frame[wanted], target, recipes, options, limits)

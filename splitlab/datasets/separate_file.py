@@ -49,8 +49,8 @@ def _lacks_only(target: str, data: bytes, columns: Sequence[Column], options: Re
     return [column.name for column, place in zip(columns, places, strict=True) if place is None] == [target]
 
 
-def has_column(data: bytes, name: str, limits: Limits) -> bool:
+def has_column(data: bytes, aliases: tuple[str, str], limits: Limits) -> bool:
     try:
-        return find_columns([(name,)], named_cells(data, ReadOptions(), limits).names) != [None]
+        return find_columns([aliases], named_cells(data, ReadOptions(), limits).names) != [None]
     except Problem:  # Reading the file's rows will say why.
         return False

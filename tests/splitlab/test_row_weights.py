@@ -8,7 +8,9 @@ import pytest
 from engine import C45, best_cuts, from_json
 from engine.evaluation.splits import stratified_folds
 from splitlab.cli import main
+from splitlab.results.costs import with_cost
 from splitlab.results.profile import Profile
+from splitlab.state.workspace import Rename
 from splitlab.ui.actions import with_roles
 from tests.splitlab.test_guessing import made_up
 from tests.splitlab.test_target import by_link, change, opened
@@ -50,6 +52,31 @@ def test_a_test_file_needs_no_weights_and_words_are_no_weights():
     assert state.analysis().tree_scores()[0].n_rows == TABLE["count"].head(7).sum()
     change(state, with_roles, {"z": "weight"})
     assert "needs a number of at least 0" in state.problem
+
+
+@pytest.mark.parametrize("header", ["count", "cases"])
+def test_a_renamed_weight_is_found_in_a_test_file_by_either_name(header):
+    state = opened(CSV)
+    state.set("data.steps", (Rename("count", "cases"),))
+    change(state, with_roles, {"cases": "weight"})
+    state.open_test_file("test.csv", TABLE.head(7).rename(columns={"count": header}).to_csv(index=False).encode())
+    assert state.analysis().dataset.test.weights.tolist() == TABLE["count"].head(7).tolist()
+
+
+@pytest.mark.parametrize("method", ["stratified", "grouped", "time"])
+@pytest.mark.parametrize("when", ["none", "before", "after"])
+def test_the_slider_scores_the_fitted_tree_on_weighed_validation_rows_with_costs(method, when):
+    state = weighed("CART")
+    state.set("data.split.method", method)
+    state.set("data.split.validation_percent", 25)
+    state.set("tree.validation_pruning", when)
+    state.update(lambda workspace: with_cost(workspace, TABLE["class"][0], 3))
+    analysis = state.analysis()
+    held, scores = analysis.dataset.validation, analysis.tree_validation(analysis.setup)
+    predicted = analysis.tree().predict(held.X)
+    assert scores.classes[scores.predicted].tolist() == predicted.tolist()
+    cost = np.average((predicted != held.y) * np.where(held.y == TABLE["class"][0], 3, 1), weights=held.weights)
+    assert [analysis.measure.of(scores), analysis.quick_score(analysis.setup)] == pytest.approx([cost, cost])
 
 
 def test_an_arff_file_brings_its_weights():
