@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Array, columns_at, gather, run_starts, slices
 from engine.tree.routing import Flow
 
-_BATCH_CELLS = 1 << 18
+_BATCH_CELLS = 1 << 17
 _BATCH_ROWS = 1 << 17
 _CACHED_KEYS = 1 << 16
 _LEAST_BUNDLE_COLUMNS, _BUNDLE_COLUMNS = 6, 128
