@@ -1,6 +1,7 @@
 """A worked solution as HTML, for the page and for print, and as a workbook of live formulas."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -16,6 +17,11 @@ from splitlab.output.spreadsheets import write_text
 _PRINTED_COLUMNS = 14
 _LONGEST_FORMULA = 8000
 """Excel refuses a file that has one of more than 8,192 characters."""
+_DAY, _DAYS_BEFORE_1970 = 86_400, 25_569
+_FIRST_DATE = (61 - _DAYS_BEFORE_1970) * _DAY
+"""1 March 1900. Spreadsheets disagree about earlier days."""
+_PRINTED_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_TO_SECONDS = f'IF({{0}}="","",ROUND(({{0}}-{_DAYS_BEFORE_1970})*{_DAY},3))'
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto; padding: 0 1rem; color: #222; }
 h2 { font-size: 1.25em; margin-top: 1.6em; padding-top: .6em; border-top: 1px solid #999; }
@@ -86,6 +92,48 @@ def _lines(blocks: Sequence[Block]) -> Iterator[tuple[Sequence[Cell | str], bool
             yield [block], False
 
 
+def _is_date(cell: Cell | str) -> bool:
+    """Whether it is a given value that prints as a date, and that a spreadsheet's date holds exactly."""
+    if isinstance(cell, str) or cell.formula or not isinstance(cell.value, float):
+        return False
+    return bool(_PRINTED_DATE.match(cell.text)) and cell.value >= _FIRST_DATE and cell.value == round(cell.value, 3)
+
+
+class _Dates:
+    """Real dates take the places of the engine's seconds. Those move to the right, and follow the dates by formula."""
+
+    def __init__(self) -> None:
+        self.formats: dict[Cell, str] = {}
+        self.formulas: dict[Cell, Formula] = {}
+
+    def shown_in(self, block: Block, is_data: bool) -> Block:
+        if not isinstance(block, Table):
+            return block
+        header, rows = list(block.header), [list(row) for row in block.rows]
+        for j, name in enumerate(block.header):
+            checkpoint()
+            dates = [cell for row in rows if isinstance(cell := row[j], Cell) and _is_date(cell)]
+            if not dates:
+                continue
+            header.append(f"{name}, in seconds")
+            style = "yyyy-mm-dd hh:mm:ss" if any(cell.number % _DAY for cell in dates) else "yyyy-mm-dd"
+            for row in rows:
+                # A column of data moves whole, since formulas take it as one range.
+                if isinstance(cell := row[j], Cell) and (is_data or _is_date(cell)):
+                    row[j] = self._date_for(cell, style)
+                    row.append(cell)
+                else:
+                    row.append("")
+        return block._replace(header=header, rows=rows)
+
+    def _date_for(self, seconds: Cell, style: str) -> Cell | str:
+        if seconds.value is not None and not _is_date(seconds):
+            return seconds.text
+        date = Cell(None if seconds.value is None else seconds.number / _DAY + _DAYS_BEFORE_1970, seconds.text)
+        self.formats[date], self.formulas[seconds] = style, Formula(_TO_SECONDS, date)
+        return date
+
+
 class _Addresses:
     """Where every cell lies."""
 
@@ -115,29 +163,36 @@ class _Addresses:
 def to_workbook(working: Working) -> bytes:
     """Each formula comes with the engine's result, for viewers that do not calculate."""
     contents: dict[str, list[Block]] = {"Solution": [Heading(1, working.title), *working.blocks], **working.sheets}
-    sheets = {name: list(_lines(blocks)) for name, blocks in contents.items()}
+    dates = _Dates()
+    sheets = {
+        name: list(_lines([dates.shown_in(block, name == "Data") for block in blocks]))
+        for name, blocks in contents.items()
+    }
     addresses, output = _Addresses(sheets), io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True, "nan_inf_to_errors": True}) as workbook:
 
         @cache
-        def style(bold: bool, places: int | None) -> Any:
-            return workbook.add_format({"bold": bold, "num_format": f"0.{'0' * places}" if places else "General"})
+        def style(bold: bool, places: int | None, date: str | None = None) -> Any:
+            number = f"0.{'0' * places}" if places else "General"
+            return workbook.add_format({"bold": bold, "num_format": date or number})
 
         for name, lines in sheets.items():
             sheet, n_fixed = workbook.add_worksheet(name), 0
-            sheet.set_column(0, 0, 46 if name == "Solution" else 14)
-            sheet.set_column(1, max(len(cells) for cells, _ in lines) + 1, 14)
+            width = 20 if dates.formats else 14
+            sheet.set_column(0, 0, 46 if name == "Solution" else width)
+            sheet.set_column(1, max(len(cells) for cells, _ in lines) + 1, width)
             for row, (cells, bold) in enumerate(lines):
                 checkpoint()
                 for column, entry in enumerate(cells):
                     cell = Cell.of(entry) if isinstance(entry, str) else entry
-                    formula = addresses.written(cell.formula, name) if cell.formula else ""
+                    source = dates.formulas.get(cell, cell.formula)
+                    formula = addresses.written(source, name) if source else ""
                     n_fixed += len(formula) > _LONGEST_FORMULA
                     if 0 < len(formula) <= _LONGEST_FORMULA:
                         result = "" if cell.value is None else cell.value
                         sheet.write_formula(row, column, f"={formula}", style(bold, cell.places), result)
                     elif isinstance(cell.value, float):
-                        sheet.write_number(row, column, cell.value, style(bold, cell.places))
+                        sheet.write_number(row, column, cell.value, style(bold, cell.places, dates.formats.get(cell)))
                     elif cell.value:
                         write_text(sheet, row, column, cell.value, style(bold, None))
             if n_fixed:

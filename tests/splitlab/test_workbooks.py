@@ -90,6 +90,29 @@ def test_a_change_of_the_data_reaches_the_gain(tmp_path):
     assert calculated(book, tmp_path)(gain) == pytest.approx(0.311278, abs=1e-6)
 
 
+@pytest.mark.parametrize("first", ["2024-01-10 06:30", "1850-01-01"])
+@pytest.mark.parametrize("kind", ["tree", "neighbours"])
+def test_dates_are_dates_and_the_formulas_follow_them(kind, first, tmp_path):
+    days = pd.to_datetime([first, "2024-02-01", None, "2024-03-05", "2024-04-01"], format="ISO8601")
+    table, labels = pd.DataFrame({"day": days}), list("ppqqq")
+    if kind == "tree":
+        growth = (model := CART(max_depth=1)).grow(table, labels)
+        working = tree_working(Inspector(model.finish(growth), growth.examples), table)
+    else:
+        working = knn_working(KNN(1).fit(table, labels), table[3:4], for_workbook=True)
+    data = to_workbook(working)
+    book, cached = (openpyxl.load_workbook(io.BytesIO(data), data_only=only) for only in (False, True))
+    (column,) = [cells for cells in book["Data"].columns if cells[0].value == "day"]
+    assert [cell.value for cell in column[1:4]] == [first if first < "19" else days[0], days[1], None]
+    assert any(cell.is_date for row in book["Solution"] for cell in row)
+    live = [cell for row in book["Solution"] for cell in row if cell.data_type == "f"]
+    before = [cached["Solution"][cell.coordinate].value for cell in live]
+    before = pytest.approx(["" if value is None else value for value in before], abs=1e-9)
+    assert list(map(calculated(book, tmp_path), live)) == before
+    column[2].value = 45_400
+    assert list(map(calculated(book, tmp_path), live)) != before
+
+
 def test_users_text_stays_text():
     working = tree_book(CART())
     assert "<b>" not in to_html(working)
