@@ -145,6 +145,10 @@ class Attempt:
         self.present = next(iter(self.questions[len(self.done) :]), None)
 
     @property
+    def is_begun(self) -> bool:
+        return self.progress != Progress(self.progress.exercise)
+
+    @property
     def working(self) -> tuple[str, ...]:
         return self.present.working[: max(self.progress.steps, 0)] if self.present else ()
 
@@ -163,8 +167,10 @@ class Attempt:
         return msgspec.json.encode(progress).decode()
 
     def helped(self) -> str:
-        """The progress to save when one more step of the working is asked for."""
-        return msgspec.json.encode(replace(self.progress, steps=len(self.working) + 1)).decode()
+        """The progress to save when one more step of the working is asked for. Of verdicts, only a slip still helps."""
+        typed = self.progress.typed if self.verdict and self.verdict.kind == "slip" else None
+        progress = replace(self.progress, steps=len(self.working) + 1, typed=typed, was_right=False)
+        return msgspec.json.encode(progress).decode()
 
 
 def class_token(analysis: Analysis, plan: Plan, each_their_own: bool = False) -> str | None:

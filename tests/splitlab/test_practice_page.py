@@ -65,3 +65,19 @@ def test_any_value_from_a_link(value):
     state.choose("practice source", "new")
     app = started(state).switch_page("pages/practice.py").run()
     assert (list(app.exception), list(app.error), len(app.text_input)) == ([], [], 1)
+
+
+def test_the_sidebar_describes_the_exercise_on_this_page_alone():
+    app = started(Session()).switch_page("pages/practice.py").run()
+    (facts,) = (html.proto.body for html in app.sidebar.get("html"))
+    assert ("<dt>Table</dt><dd>Weather" in facts, "species" in facts) == (True, False)
+    assert "species" in app.switch_page("pages/data.py").run().sidebar.get("html")[0].proto.body
+
+
+def test_a_step_of_the_working_clears_every_verdict_but_a_slip():
+    exercise = exercise_of(Session().analysis(), Plan())
+    assert not Attempt(exercise, None).is_begun
+    for typed, kind in (("0.652", "slip"), ("0.123", None), ("0.940", None)):
+        answered = Attempt(exercise, Attempt(exercise, None).answered(typed))
+        helped = Attempt(exercise, answered.helped())
+        assert (helped.verdict and helped.verdict.kind, len(helped.working), helped.is_begun) == (kind, 1, True)

@@ -1,5 +1,9 @@
 """The sidebar: which data, target and split are in use, or which model file."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 import streamlit as st
 
 from splitlab.output import markup
@@ -9,15 +13,33 @@ from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import tree_of
 from splitlab.state.samples import title_of
 
+Facts = Callable[[Analysis], dict[str, str]]
+_PAGE_FACTS: ContextVar[Facts] = ContextVar("page facts")
+
+
+@contextmanager
+def describing(facts: Facts) -> Iterator[None]:
+    """Put this around a page that is not about the table in use."""
+    token = _PAGE_FACTS.set(facts)
+    try:
+        yield
+    finally:
+        _PAGE_FACTS.reset(token)
+
 
 def sidebar(analysis: Analysis) -> None:
+    facts = _PAGE_FACTS.get(_facts_in_use)(analysis)
+    items = "".join(f"<dt>{name}</dt><dd>{markup.escape(value)}</dd>" for name, value in facts.items())
+    st.sidebar.html(f'<h2>Splitlab</h2><dl class="splitlab-facts">{items}</dl>')
+
+
+def _facts_in_use(analysis: Analysis) -> dict[str, str]:
     facts = _table_facts(analysis)
     if chosen := analysis.chosen_model_file():
         pages = "Predict" if tree_of(chosen[1]) is None else "Tree and Predict"
         table = "; ".join([facts["Data"], f"target {facts['Target']}", facts["Split"]])
         facts = model_facts(*chosen) | {f"Pages other than {pages} use": table}
-    items = "".join(f"<dt>{name}</dt><dd>{markup.escape(value)}</dd>" for name, value in facts.items())
-    st.sidebar.html(f'<h2>Splitlab</h2><dl class="splitlab-facts">{items}</dl>')
+    return facts
 
 
 def _table_facts(analysis: Analysis) -> dict[str, str]:

@@ -8,9 +8,19 @@ import streamlit as st
 from splitlab.output import practice as output
 from splitlab.results.analysis import Analysis
 from splitlab.results.practice import AMONG, METHODS, OWN_SEED, SEED, SEEDS, SOURCES, Exercise, Plan, class_token
+from splitlab.state.samples import title_of
 from splitlab.state.sharing import PARAMETER
 from splitlab.ui import widgets
 from splitlab.ui.session import session
+
+
+def facts(analysis: Analysis) -> dict[str, str]:
+    """For the sidebar. An exercise takes all the rows of its table, so no split is named."""
+    plan, in_use = Plan.of(analysis.workspace), title_of(analysis.workspace.data.source)
+    if plan.source == "table":
+        return {"Exercise": METHODS[plan.method], "Table": in_use, "Target": analysis.dataset.target}
+    table = f"Generated, number {plan.seed}" if plan.source == "new" else SOURCES[plan.source]
+    return {"Exercise": METHODS[plan.method], "Table": table, "Other pages use": in_use}
 
 
 def controls() -> Plan:

@@ -66,5 +66,7 @@ def _question(attempt: Attempt, question: Question) -> None:
         is_last = len(attempt.working) == len(question.working) - 1
         label = "Show the answer" if is_last else "Show the next step"
         st.button(label, key="practice-step", on_click=state.choose, args=(PROGRESS, attempt.helped()))
+    else:
+        st.caption("Enter the answer to go on.")
     focus = st.components.v2.component("splitlab_practice_focus", js=_FOCUS)
     focus(key="practice-focus", data=[len(attempt.done), attempt.progress.steps, attempt.progress.typed])
