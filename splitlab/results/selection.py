@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.arrays import Progress
 from engine.evaluation.selection import Columns, ColumnSearch, Direction, HonestScores, Selection, score_columns
+from splitlab.problems import Problem
 from splitlab.results.analysis import Analysis
 from splitlab.results.model_kinds.registry import kind_of
 from splitlab.results.trials import Trial
-from splitlab.state.workspace import Setup
+from splitlab.state.workspace import Setup, with_entry
 
 OUTER_FOLDS = 5
 
@@ -45,6 +47,21 @@ class ColumnChoice:
 
     def seconds(self, per_fold: float) -> float:
         return per_fold * self.most_sets * self.analysis.usable_folds(self.analysis.workspace.folds, self.at_most_rows)
+
+    def moves_held_out_rows(self, columns: Columns) -> bool:
+        """A split that keeps identical rows together depends on the columns in use."""
+        analysis, now = self.analysis, self.analysis.dataset
+        if now.groups is None:
+            return False
+        roles = analysis.workspace.data.roles
+        for name in set(now.features) - set(columns):
+            roles = with_entry(roles, name, "ignored")
+        data = replace(analysis.workspace.data, roles=tuple(sorted(roles)), target=now.target)
+        try:
+            then = Analysis(replace(analysis.workspace, data=data), analysis.files, analysis.limits).dataset
+        except Problem:  # Too few different rows are left to split.
+            return True
+        return not then.train.X.index.equals(now.train.X.index) or not then.test.X.index.equals(now.test.X.index)
 
     def outcome(self, progress: Progress | None = None) -> Outcome:
         analysis, dataset, done = self.analysis, self.analysis.dataset, 0

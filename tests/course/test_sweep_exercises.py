@@ -161,3 +161,15 @@ def test_a_value_and_a_set_of_columns_are_adopted_and_undone():
     state.undo()
     state.undo()
     assert (len(state.analysis().dataset.features), state.workspace.tree.confidence) == (4, 0.25)
+
+
+@pytest.mark.parametrize("method", ["stratified", "grouped"])
+def test_a_selection_knows_whether_it_would_change_the_test_rows(method):
+    state = Session(sample_workspace("iris"))
+    state.set("data.split.method", method)
+    analysis = state.analysis()
+    choice, (*others, last) = ColumnChoice(analysis, analysis.setup, "forward", 1), analysis.dataset.features
+    change(state, with_roles, dict.fromkeys(others, "ignored"))
+    is_moved = not state.analysis().dataset.test.X.index.equals(analysis.dataset.test.X.index)
+    assert choice.moves_held_out_rows((last,)) == is_moved == (method == "grouped")
+    assert not choice.moves_held_out_rows((*others, last))

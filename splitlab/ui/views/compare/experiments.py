@@ -160,11 +160,17 @@ def _chosen_set(plan: ColumnChoice, outcome: Outcome) -> None:
     def use() -> None:
         session().update(lambda _: with_roles(session().analysis(), dict.fromkeys(others, "ignored")))
 
+    splits_anew = plan.moves_held_out_rows(selection.columns)
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.say(
             f"Chosen, {len(selection.columns)} of {len(features)}: {', '.join(map(quoted, selection.columns))}."
         )
-        st.button("Use these columns", disabled=not others, on_click=use)
+        st.button(f"Use these columns{', and split anew' if splits_anew else ''}", disabled=not others, on_click=use)
+    if splits_anew:
+        widgets.remark(
+            "More rows are identical in these columns, and the split keeps those together, so it would hold out other"
+            " rows. Some of them helped to choose the columns: report the scores below, not later ones."
+        )
     scores = {
         "While choosing (optimistic)": (selection.score, selection.all_score),
         "Honest: outer folds": (measure.of(honest.chosen), measure.of(honest.all_columns)),
