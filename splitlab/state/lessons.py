@@ -74,7 +74,7 @@ LESSONS = {
         },
     ),
     "cart": Lesson(
-        "CART: how many leaves?",
+        "CART, a leaf at a time",
         replace(sample_workspace("penguins"), tree=TreeSettings("CART", max_leaves=2)),
         {
             "tree": "CART always splits in two, where the Gini impurity falls most. Two leaves cannot name three"

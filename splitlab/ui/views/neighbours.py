@@ -25,6 +25,7 @@ from splitlab.ui.model_controls import control
 from splitlab.ui.session import session
 from splitlab.ui.views import regions as region_view
 from splitlab.ui.views.explanation import explain
+from splitlab.ui.views.scores import validation_title
 from splitlab.ui.views.typed_row import explain_typed_row
 
 _LISTED_ROWS = 500
@@ -77,8 +78,10 @@ def accuracy(analysis: Analysis) -> None:
         tested = scored.by_k(measure)
     if scored.part != validation.part:
         remark = f"accuracy {validation.accuracy_by_k()[:k][-1]:.1%}" if measure.costs else ""
-        title = f"{validation.method} {measure.name}" if measure.costs else validation.method
-        title += " on training rows" if validation.part == "training" else ""
+        title = validation_title(analysis)
+        if validation.part == "training":
+            title = f"{validation.method} {measure.name}" if measure.costs else validation.method
+            title += " on training rows"
         figures.append((title, measure.show(validated[:k][-1]), remark))
     st.html(markup.figures(figures))
     widgets.chart(charts.by_k(validated, tested, k, measure), key="by k")

@@ -91,21 +91,35 @@ def working(analysis: Analysis, node: int) -> None:
         st.caption("This leaf has no mix of classes, so there is nothing to work out.")
         return
     names = [candidate.name for candidate in report.candidates]
-    place = names.index(widgets.choice(st.selectbox, "Candidate", "candidate", list(dict.fromkeys(names))))
+    bar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False)
+    with bar:
+        place = names.index(widgets.choice(st.selectbox, "Candidate", "candidate", list(dict.fromkeys(names))))
     candidate = report.candidates[place]
     is_removed = place == 0 and report.split is not None and tree.is_leaf[node]
-    widgets.remark(f"Verdict: {candidate.verdict}.{' The split was later removed.' if is_removed else ''}")
+    remarks = [f"Verdict: {candidate.verdict}.{' The split was later removed.' if is_removed else ''}"]
     if (weights := analysis.tree().class_weights_) is not None:
         each = ", ".join(f"{label} as {w:.3g}" for label, w in zip(analysis.tree().classes_, weights, strict=True))
-        widgets.remark(f"These counts are weighted. A row counts by its class: {each}.")
+        remarks.append(f"These counts are weighted. A row counts by its class: {each}.")
     steps = analysis.cached(
         ("working", analysis.setup, node, place),
         lambda: fragment(WorkedNode(inspector_of(analysis), node).alone(candidate)),
     )
-    if not steps:
-        return
-    st.html(steps)
-    st.caption(ROUNDING_NOTE)
+    _show_working(remarks, steps)
+    if bar.button("Enlarge", disabled=not steps):
+        _enlarged([f"Candidate: {candidate.name}.", *remarks], steps)
+
+
+def _show_working(remarks: list[str], steps: str) -> None:
+    widgets.remark(" ".join(remarks))
+    if steps:
+        st.html(steps)
+        st.caption(ROUNDING_NOTE)
+
+
+@st.dialog("Worked out", width="large")
+def _enlarged(remarks: list[str], steps: str) -> None:
+    """The panel beside the tree is too small for a table of thresholds."""
+    _show_working(remarks, steps)
 
 
 def rows(analysis: Analysis, node: int) -> None:
