@@ -160,6 +160,8 @@ def build_dataset(
         extra, test_notes = read_test_file(test_file, frame[wanted], target, recipes, options, limits)
         if weight is not None:
             extra, weight_notes = _weighed_rows(extra if has_weights else extra.assign(**{weight: 1}), weight)
+            if not has_weights:
+                weight_notes = [f"It has no column {quoted(weight)}, so each of its rows counts once."]
             test_notes += [f"Test file: {note}" for note in weight_notes]
         frame = frame[list(extra)]
         notes += test_notes

@@ -76,7 +76,9 @@ class Analysis:
     def is_heavy(self) -> bool:
         """Whether work on this data takes turns. Work on a sample never does."""
         source, test_file = self.workspace.data.source, self.workspace.data.split.test_file
-        is_large = source.digest is not None and is_heavy_table(self.table.frame)
+        # Remembered, so that a page which needs only the dataset does not hold the table too.
+        key = "is large", source, self.limits
+        is_large = source.digest is not None and remember(key, lambda: is_heavy_table(self.table.frame))
         return is_large or (test_file is not None and self._is_heavy_file(test_file))
 
     def _is_heavy_file(self, source: Source) -> bool:

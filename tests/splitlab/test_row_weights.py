@@ -48,6 +48,7 @@ def test_a_test_file_needs_no_weights_and_words_are_no_weights():
     state.open_test_file("test.csv", TABLE[["x", "z", "class"]].head(7).to_csv(index=False).encode())
     assert (state.problem, len(state.analysis().dataset.test)) == (None, 7)
     assert state.analysis().tree_scores()[0].n_rows == 7
+    assert "each of its rows counts once" in state.analysis().dataset.notes[-1]
     state.open_test_file("counted.csv", TABLE.head(7).to_csv(index=False).encode())
     assert state.analysis().tree_scores()[0].n_rows == TABLE["count"].head(7).sum()
     change(state, with_roles, {"z": "weight"})

@@ -156,8 +156,8 @@ KINDS: tuple[ModelKind, ...] = (
         title="Neighbours",
         setup_type=KnnSetup,
         unit=("row", "rows"),
-        count=lambda model: len(model.points_),
-        n_rows=lambda model: len(model.points_),
+        count=lambda model: len(model.labels_),
+        n_rows=lambda model: len(model.labels_),
         explanation="neighbours",
         settings=(
             Setting("knn.k", "k: how many neighbours vote", "how many neighbours vote"),
