@@ -10,6 +10,7 @@ from engine.decision import TIE_DIGITS, class_scores
 from engine.interruption import checkpoint
 from engine.knn.model import KNN
 from engine.knn.voting import Neighbours
+from engine.wording import show_value
 from engine.working import terms
 from engine.working.document import (
     ROUNDING_NOTE,
@@ -158,8 +159,9 @@ class _WorkedRow:
                 _figure(unit, Formula("IF(MAX({0})>MIN({0}),STDEVP({0}),0)", values)),
             )
         low, high = float(space.extent.low[j]), float(space.extent.high[j])
+        column = self.model.columns_[j]
         return (
-            Cell(low, f"{low:z.10g}", Formula("MIN({})", values)),
+            Cell(low, show_value(column, low) if column.kind == "date" else f"{low:z.10g}", Formula("MIN({})", values)),
             Cell(high - low, f"{high - low:.10g}", Formula("MAX({0})-MIN({0})", values)),
         )
 

@@ -64,7 +64,7 @@ def tree_working(
     if X is not None:
         blocks.append(_ABOUT_SHEETS)
         if any(column.kind == "date" for column in examples.columns):
-            blocks.append("Dates are in seconds since 1970.")
+            blocks.append("Formulas count dates in seconds since 1970.")
     nodes = [writer.node(step, int(node)) for step, node in enumerate(model.fitted().reading_order[:most_nodes], 1)]
     if model.n_nodes_ > most_nodes:
         blocks.append(f"This has the first {most_nodes:,} of the tree's {model.n_nodes_:,} nodes.")

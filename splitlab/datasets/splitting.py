@@ -14,7 +14,9 @@ def mark_test_rows(split: Split, labels: Array, groups: Array | None, from_file:
     if split.method == "file" and from_file is not None:
         return from_file, "Test rows from a separate file" if split.test_file else "The zip's train and test folders"
     if split.method in ("first", "last"):
-        return _after(split, len(labels), split.train_percent), f"The {split.method} {share:.0%} for {split.purpose}"
+        text = f"The {split.method} {split.train_percent - split.validation_percent}% for training"
+        text += f", the next {split.validation_percent}% for validation" if split.validation_percent else ""
+        return _after(split, len(labels), split.train_percent), text
     if split.method in ("stratified", "grouped"):
         together = ", identical rows together" if groups is not None else ""
         text = f"Random {share:.0%} for {split.purpose} (seed {split.seed}{together})"

@@ -110,7 +110,7 @@ def _small_table(analysis: Analysis, for_tree: bool) -> Table:
         if role == "date" or (for_tree and role == "number" and cells.nunique() > MOST_BRANCHES):
             raise Problem(
                 f"{quoted(name)} would need thresholds, and a tree here has one branch for each value."
-                " Ignore the column on the Data page, or make it a category."
+                " On the Data page, ignore the column or make it a category. If it holds counts, make it the weight."
             )
         if role == "number" and ((cells - cells.round(4)).abs() > TIE).any():
             raise Problem(f"{quoted(name)} has more than four decimals, too many to work by hand. Round it first.")
