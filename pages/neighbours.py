@@ -9,6 +9,9 @@ from splitlab.ui.widgets import Tab
 
 with page("neighbours", "Let the nearest rows vote") as analysis:
     picture, controls = st.columns([7, 3], gap="medium")
+    # What can be read at once goes first, since the scores wait for a search.
+    n_rows = len(analysis.dataset.train)
+    picture.caption(f"A row gets the class that its k nearest neighbours vote for, among {n_rows:,} training rows.")
     with controls:
         neighbours.controls(analysis)
     with picture:

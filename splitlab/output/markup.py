@@ -9,6 +9,9 @@ from engine.wording import show_weight
 from splitlab.datasets.orders import class_order
 
 _FIGURE = re.compile(r"[-+]?[\d,.]+( ?(%|ms|s))?( to [\d.]+%)?|No result|")
+# What may scroll takes the focus, so that the arrow keys can move it. A short list never scrolls.
+_SCROLLS = 'tabindex="0"'
+_FEW = 10
 
 
 def escape(text: object) -> str:
@@ -43,12 +46,13 @@ def table(
     body = "".join(
         line("td", row, number in strong, remarks[number] if remarks else "") for number, row in enumerate(cells)
     )
-    return f'<div class="splitlab-table"><table><thead>{line("th", header)}</thead><tbody>{body}</tbody></table></div>'
+    content = f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
+    return f'<div class="splitlab-table" {_SCROLLS}>{content}</div>'
 
 
 def legend(classes: Array, colours: Sequence[str]) -> str:
     items = (f'<span><i style="background:{colours[k]}"></i>{escape(classes[k])}</span>' for k in class_order(classes))
-    return f'<div class="splitlab-legend">{"".join(items)}</div>'
+    return f'<div class="splitlab-legend" {_SCROLLS if len(classes) > _FEW else ""}>{"".join(items)}</div>'
 
 
 def bars(labels: Iterable[object], values: Sequence[float], colours: Sequence[str], number_format: str = ",") -> str:
@@ -57,7 +61,7 @@ def bars(labels: Iterable[object], values: Sequence[float], colours: Sequence[st
         f"{value:{number_format}}</dd>"
         for label, value, colour in zip(labels, values, colours, strict=True)
     )
-    return f'<dl class="splitlab-bars">{"".join(rows)}</dl>'
+    return f'<dl class="splitlab-bars" {_SCROLLS if len(values) > _FEW else ""}>{"".join(rows)}</dl>'
 
 
 def figures(items: Iterable[tuple[str, str, str]]) -> str:

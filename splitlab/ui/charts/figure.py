@@ -54,7 +54,7 @@ def figure(traces: list[Spec], height: int, x: Spec, y: Spec, *, legend: bool = 
         "xaxis": x,
         "yaxis": y,
         "showlegend": legend,
-        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0},
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0, "maxheight": 0.65},
         # Room for ordinary ticks and titles. Where they need more, plotly draws the whole figure a second time.
         "margin": {"l": 86, "r": 16, "t": 42 if legend else 10, "b": 64 if "title" in x else 36},
         # Every colour is given, and Streamlit adds its theme in the browser.

@@ -16,7 +16,9 @@ from splitlab.ui.charts.columns import class_points
 from splitlab.ui.charts.figure import Spec, axis, figure, named_axis, plain
 
 _CURVE_POINTS = 300
+_CURVE_HEIGHT = 460  # On a phone, each model takes a line of the legend.
 _MOST_SHARES = 7
+_MOST_TICKS = 8
 # Apart from the class colours, since these lines are models or columns.
 _SERIES = ("#7e6bd9", "#44aa99", "#cc6677", "#999933", "#88ccee", "#b5478a", "#ddcc77")
 _MODEL_LINES = ("#7e6bd9", "#44aa99", "#cc6677", "#b0a030", NEUTRAL)
@@ -67,6 +69,15 @@ def by_k(validated: Array, tested: Array | None, k: int, measure: Measure) -> go
     )
 
 
+def _apart(sizes: Sequence[int]) -> list[int]:
+    """Those of the sizes whose labels do not touch on a phone's logarithmic axis."""
+    ticks, least_ratio = [min(sizes)], (max(sizes) / min(sizes)) ** (1 / _MOST_TICKS)
+    for size in sorted(sizes):
+        if size > ticks[-1] * least_ratio:
+            ticks.append(size)
+    return ticks
+
+
 def pruning(points: Sequence[PruningPoint], n_leaves: int, measure: Measure) -> go.Figure:
     sizes = [point.n_leaves for point in points]
     hover = ["unpruned" if point.confidence is None else f"confidence {point.confidence:g}" for point in points]
@@ -89,7 +100,7 @@ def pruning(points: Sequence[PruningPoint], n_leaves: int, measure: Measure) -> 
     return figure(
         traces,
         320,
-        axis("leaves", type="log", tickvals=sorted(set(sizes))),
+        axis("leaves", type="log", tickvals=_apart(sizes), tickangle=0),
         _measure_axis(measure),
         legend=True,
         shapes=[_upright(n_leaves)],
@@ -102,7 +113,7 @@ def _model_style(number: int) -> Spec:
 
 def _by_top_share(traces: list[Spec], y: Spec) -> go.Figure:
     x = axis("share of the rows, likeliest first", tickformat=".0%", range=[-0.01, 1.01])
-    return figure(traces, 380, x, y, legend=True)
+    return figure(traces, _CURVE_HEIGHT, x, y, legend=True)
 
 
 def gains(results: Mapping[str, Scores], label: int) -> go.Figure:
@@ -131,7 +142,9 @@ def curves(results: Mapping[str, Scores], label: int, *, roc: bool) -> go.Figure
         style = _model_style(number) | {"shape": "linear" if roc else "vh"}
         traces.append(_line(x[kept].tolist(), y[kept].tolist(), f"{name} ({area:.3f})", style))
     titles = ("false positive rate", "true positive rate") if roc else ("recall", "precision")
-    return figure(traces, 380, axis(titles[0], range=[-0.01, 1.01]), axis(titles[1], range=[-0.01, 1.02]), legend=True)
+    return figure(
+        traces, _CURVE_HEIGHT, axis(titles[0], range=[-0.01, 1.01]), axis(titles[1], range=[-0.01, 1.02]), legend=True
+    )
 
 
 def distance_shares(shares: Array, names: Sequence[str]) -> go.Figure:
@@ -155,7 +168,7 @@ def distance_shares(shares: Array, names: Sequence[str]) -> go.Figure:
     neighbours = named_axis(range(1, len(shares) + 1), "neighbour", autorange="reversed")
     return figure(
         traces,
-        min(140 + 22 * len(shares), 600),
+        min(240 + 22 * len(shares), 600),
         axis("share of the distance", tickformat=".0%"),
         neighbours,
         legend=True,

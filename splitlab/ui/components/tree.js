@@ -6,8 +6,9 @@ const ROW = { least: 28.5, roomy: 38, most: 66 };
 const INDENT = { least: 10, roomy: 44, most: 104 };
 const LINE = 14;
 const MOST_LINES = 6;
-const NARROWEST = 520;
-const COLUMN = { bar: 44, rate: 46, share: 48 };
+const NARROWEST = 400;
+const PHONE = 520;
+const COLUMNS = { all: { bar: 44, rate: 46, share: 48 }, phone: { bar: 0, rate: 38, share: 0 } };
 const WHOLE_LEAVES = 16;
 const LEGIBLE = 0.9;
 const FIELDS = ["id", "parent", "edge", "condition", "title", "rows", "share", "rate", "rated", "label", "bar", "childCount", "leafCount"];
@@ -135,7 +136,8 @@ class TreeViewer {
     }
     this.ends = downwards.filter((node) => node.isEnd);
     const room = this.wantedHeight - HEADING - 4;
-    this.isDense = room / this.ends.length < ROW.roomy; // Splits are then dots, with no frame around their words.
+    // Splits are then dots, with no frame around their words.
+    this.isDense = room / this.ends.length < ROW.roomy || this.width < PHONE;
     this.fontSize = this.isDense ? 12.5 : 13.5;
     const width = this.layOutAcross(), extra = (node) => (node.lines.length - 1) * LINE;
     this.row = clamp((room - downwards.reduce((sum, node) => sum + extra(node), 0)) / this.ends.length, ROW.least, ROW.most);
@@ -152,7 +154,8 @@ class TreeViewer {
   layOutAcross() {
     const small = this.font("", 12), full = Math.max(this.width, NARROWEST) - 2 * MARGIN;
     this.nameWidth = clamp(greatest(this.ends.map((node) => measure(this.verdict(node), this.font(600)))), 48, 170);
-    this.verdictWidth = this.nameWidth + 22 + COLUMN.bar + COLUMN.rate + COLUMN.share;
+    this.column = this.width < PHONE ? COLUMNS.phone : COLUMNS.all;
+    this.verdictWidth = this.nameWidth + 22 + this.column.bar + this.column.rate + this.column.share;
     const room = full - this.verdictWidth - 8;
     const wrap = (node, width) => {
       const font = this.font(this.isDense && !node.isEnd ? 600 : "");
@@ -210,12 +213,12 @@ class TreeViewer {
     this.scene.style.fontSize = `${this.fontSize}px`;
     this.scene.replaceChildren(edges, litEdges, cards);
     const y = HEADING / 2 + 2, right = this.extent.width - 8, { interest } = this.data;
-    const rated = shortened(interest === null ? "Its share" : `% ${interest}`, this.verdictWidth - COLUMN.share - 66, this.font("", 12));
+    const rated = shortened(interest === null ? "Its share" : `% ${interest}`, this.verdictWidth - this.column.share - 66, this.font("", 12));
     this.heading.replaceChildren(
       make("rect", { x: -2 * MARGIN, width: this.extent.width + 4 * MARGIN, height: HEADING - 1 }),
       make("text", { x: this.verdictX + 11, y, class: "small" }, "Predicts"),
-      make("text", { x: right - COLUMN.share, y, class: "small number" }, rated),
-      make("text", { x: right, y, class: "small number" }, "Rows"));
+      make("text", { x: right - this.column.share, y, class: "small number" }, rated),
+      make("text", { x: right, y, class: "small number" }, this.column.share ? "Rows" : ""));
     if (this.selected !== null) this.svg.setAttribute("aria-activedescendant", `node-${this.selected}`);
   }
 
@@ -252,12 +255,12 @@ class TreeViewer {
       make("rect", { class: "card verdict", ...shape }),
       make("rect", { ...shape, fill: node.childCount ? "#8a93a0" : colours[node.label], opacity: node.childCount ? 0.12 : 0.22 }),
       make("text", { x: 11, class: node.childCount ? "small" : "title" }, shortened(this.verdict(node), this.nameWidth, this.font(600))),
-      make("text", { x: right - COLUMN.share, class: "title number" }, node.rate),
-      make("text", { x: right, class: "small number" }, node.share));
+      make("text", { x: right - this.column.share, class: "title number" }, node.rate),
+      make("text", { x: right, class: "small number" }, this.column.share ? node.share : ""));
     let x = this.nameWidth + 18;
     for (const [label, share] of node.bar) {
-      group.append(make("rect", { x, y: -4, width: share * COLUMN.bar, height: 8, fill: colours[label] }));
-      x += share * COLUMN.bar;
+      group.append(make("rect", { x, y: -4, width: share * this.column.bar, height: 8, fill: colours[label] }));
+      x += share * this.column.bar;
     }
     return group;
   }

@@ -30,7 +30,7 @@ def distributions(profile: Profile) -> None:
         best = set(profile.best_first()[:4])
         default = [name for name in dataset.features if name in best]
         names = widgets.choices(
-            "Columns", "shown", dataset.features, default, max_selections=8, label_visibility="collapsed"
+            "Columns", "shown", dataset.features, default, max_selections=8, label_visibility="collapsed", wrap=True
         )
         spread = [name for name in names if name in dataset.numeric and not charts.has_few_values(profile, name)]
         style = (

@@ -76,7 +76,9 @@ def sentences(analysis: Analysis, table: RuleTable) -> None:
         lambda number: session().choose("rule", table.listing.sentence(number - 1)),
     )
     cut = f"These are the first {_SHOWN_RULES} of {len(ranked):,} in this order; the workbook has them all. "
-    widgets.remark((cut if len(ranked) > _SHOWN_RULES else "") + how_to_read(table))
+    n_empty = len(table.listing.rules) - len(ranked)
+    empty = f"Left out: {counted(n_empty, 'leaf', 'leaves')} without rows. " if n_empty else ""
+    widgets.remark((cut if len(ranked) > _SHOWN_RULES else "") + empty + how_to_read(table))
 
 
 def _picked(table: RuleTable) -> int | None:

@@ -16,6 +16,7 @@ from splitlab.ui.session import session
 from splitlab.ui.views.explanation import explain
 
 _MOST_FIELDS = 30
+_LABEL_LETTERS = 26
 
 
 def explain_typed_row(
@@ -59,6 +60,8 @@ class _TypedRow:
             session().choose("row", _typed(self.columns) | {column.name: text or ""})
 
         label, key, text = literal(column.name), f"row.{column.name}", self.texts[column.name]
+        if len(column.name) > _LABEL_LETTERS:  # Let it break after an underscore, and not within a word.
+            label = label.replace("_", "_\N{ZERO WIDTH SPACE}")
         if column.kind == "category":
             text = show_point(column, column.read(text)) or text
             known = [column.categories[code] for code in column.display_order]
