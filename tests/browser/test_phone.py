@@ -16,6 +16,8 @@ def test_the_tree_its_pruning_curve_and_its_rules_can_be_read_on_a_phone(visit, 
     assert len(ticks) > 3
     assert all(one[1] < other[0] for one, other in zip(ticks, ticks[1:], strict=False))
 
-    user.open(page.url.replace("/tree", "/rules"))
+    page.set_viewport_size({"width": 1366, "height": 768})
+    user.go("Rules")
+    page.set_viewport_size({"width": 390, "height": 800})
     assert page.get_by_role("rowheader").first.bounding_box()["width"] >= 230
     expect(user.main).to_contain_text("Left out: 115 leaves without rows.")

@@ -73,6 +73,9 @@ def accuracy(analysis: Analysis) -> None:
         analysis.knn().k,
     )
     measure, figures = analysis.measure, score_figures(analysis, scored.scores(), scored.rows(), "Leave-one-out")
+    # The first figures are sent before the second search begins.
+    shown = st.container(horizontal=True, key="knn-figures")
+    shown.html(markup.figures(figures), width="content")
     validated, tested = validation.by_k(measure), None
     if scored.part == "test":
         tested = scored.by_k(measure)
@@ -82,8 +85,7 @@ def accuracy(analysis: Analysis) -> None:
         if validation.part == "training":
             title = f"{validation.method} {measure.name}" if measure.costs else validation.method
             title += " on training rows"
-        figures.append((title, measure.show(validated[:k][-1]), remark))
-    st.html(markup.figures(figures))
+        shown.html(markup.figures([(title, measure.show(validated[:k][-1]), remark)]), width="content")
     widgets.chart(charts.by_k(validated, tested, k, measure), key="by k")
     if len(validation.rows()) < len(validation.all_rows):
         st.caption(
