@@ -159,7 +159,7 @@ class _WorkedRow:
                 _figure(unit, Formula("IF(MAX({0})>MIN({0}),STDEVP({0}),0)", values)),
             )
         low, high = float(space.extent.low[j]), float(space.extent.high[j])
-        column = self.model.columns_[j]
+        column = self.columns[j]
         return (
             Cell(low, show_value(column, low) if column.kind == "date" else f"{low:z.10g}", Formula("MIN({})", values)),
             Cell(high - low, f"{high - low:.10g}", Formula("MAX({0})-MIN({0})", values)),

@@ -13,7 +13,7 @@ from splitlab.state.workspace import Merge, Rename
 from splitlab.ui.actions import with_edit, with_order, with_step, without_step
 from splitlab.ui.charts.columns import category_bars, violins
 from splitlab.ui.session import Session
-from splitlab.ui.views.node import _reaching
+from splitlab.results.at_node import reaching
 from tests.splitlab.test_random_sessions import app_of, shown
 
 SIZES = ("low", "mid", "high", "top")
@@ -112,7 +112,7 @@ def test_a_nodes_rows_add_up_to_its_counts(algorithm):
     analysis = state.analysis()
     train, tree = analysis.dataset.train, analysis.tree().tree_
     for node in range(len(tree)):
-        flow = _reaching(analysis, train, node)
+        flow = reaching(analysis, "training", node)
         assert np.bincount(train.labels[flow.rows], flow.weights, 2) == pytest.approx(tree.counts[node])
 
 

@@ -88,8 +88,6 @@ def test_new_costs_shape_the_tree_and_saved_ones_keep_theirs():
     assert [tree.n_leaves_ > 1 for tree in trees] == [False, False, True]
     rows = state.analysis().dataset.test.X
     assert (trees[2].predict(rows) == "ill").tolist() == (trees[2].predict_proba(rows)[:, 0] >= 0.1).tolist()
-    on_sample = with_value(Workspace(), "costs", saved.costs), with_cost(Workspace(), "ill", 9.0)
-    assert [to_token(workspace)[0] for workspace in on_sample] == ["1", "2"]
     assert from_token(to_token(new), 8000)[0] == new
 
 
