@@ -7,13 +7,13 @@ import pytest
 from engine import Edit
 from engine.tree.node_tests import ANY_VALUE
 from splitlab.output.edits import edit_text
+from splitlab.results.at_node import reaching
 from splitlab.results.below import gain_below
 from splitlab.results.profile import Profile
 from splitlab.state.workspace import Merge, Rename
 from splitlab.ui.actions import with_edit, with_order, with_step, without_step
 from splitlab.ui.charts.columns import category_bars, violins
 from splitlab.ui.session import Session
-from splitlab.results.at_node import reaching
 from tests.splitlab.test_random_sessions import app_of, shown
 
 SIZES = ("low", "mid", "high", "top")

@@ -11,7 +11,7 @@ from splitlab.results import sizes
 from splitlab.results.costs import with_cost
 from splitlab.state.samples import sample_workspace
 from splitlab.state.sharing import from_token, to_token
-from splitlab.state.workspace import Workspace, with_value
+from splitlab.state.workspace import with_value
 from splitlab.ui.session import Session
 from tests.splitlab.test_pages import started
 from tests.splitlab.test_workspace import counting
