@@ -11,7 +11,6 @@ from playwright.sync_api import sync_playwright
 from benchmarks.common import generated, header, row
 from splitlab.ui.navigation import PAGES
 from tests.browser.driver import FLAGS, Visitor, chromium_path, server
-from tests.browser.pace import settle_briefly
 from tests.conftest import REFERENCE
 
 WATCH = """(selectors) => {
@@ -59,7 +58,7 @@ def latencies(user, selectors, act):
     act()
     milliseconds = user.page.evaluate("window.latencies")
     assert not any(map(isnan, milliseconds)), f"Nothing new appeared in {selectors}."
-    settle_briefly(user, 200)
+    user.settle(200)
     return milliseconds
 
 

@@ -70,16 +70,16 @@ class Visitor:
         self.page.get_by_role("button", name="Redo").wait_for()
         return self.settle()
 
-    def settle(self):
-        """Wait until the script has been idle for a moment."""
+    def settle(self, milliseconds=500):
+        """Wait until the script has been idle for so long. A short wait suits a run that is known to have begun."""
         self.page.wait_for_function(
             """(state) => {
                 const idle = document.querySelector('[data-test-script-state="notRunning"]')
                     && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
                 state.since = idle ? state.since ?? performance.now() : undefined;
-                return idle && performance.now() - state.since > 500;
+                return idle && performance.now() - state.since > state.quiet;
             }""",
-            arg={},
+            arg={"quiet": milliseconds},
             timeout=180_000,
         )
         assert not self.page.get_by_test_id("stException").count()

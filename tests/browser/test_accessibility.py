@@ -2,7 +2,6 @@ from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from splitlab.ui.navigation import PAGES
-from tests.browser.pace import settle_briefly
 
 SERIOUS = """async (part, options) => {
     document.getAnimations().forEach((each) => each instanceof CSSTransition && each.finish());
@@ -36,7 +35,7 @@ def test_axe_finds_nothing_serious_on_any_page_or_tab_in_either_theme(visit):
             page.get_by_role("tab", name=name, exact=True).click()
             panel = page.get_by_role("tabpanel", name=name, exact=True)
             panel.locator(".stElementContainer").first.wait_for(state="attached")
-            settle_briefly(user, 50)
+            user.settle(50)
             look(f"{title}: {name}", panel)
     ours = {key: place for key, place in found.items() if (key[0], key[1].split()[0]) not in NOT_OURS}
     assert not ours, "\n".join(f"{place}: {key}" for key, place in ours.items())
