@@ -1,5 +1,6 @@
 """Resident memory at its peak, above what the process held with the data alone."""
 
+import os
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from benchmarks.common import fresh, generated, header, row
 from engine import C45, CART, KNN, CompactTree
-from splitlab.limits import LOCAL
+from splitlab.limits import ENVIRONMENT_VARIABLE, LOCAL
 from splitlab.results.analysis import Analysis
 from splitlab.state.workspace import DataSettings, Source, Workspace
 
@@ -50,6 +51,7 @@ CASES = [
 
 
 def run():
+    os.environ[ENVIRONMENT_VARIABLE] = "local"
     yield header("Work", "Rows", "Peak", "With ten times the rows")
     for title, prepare, n_rows in CASES:
         small, large = (fresh(prepare, n, repeats=1).megabytes for n in (n_rows, 10 * n_rows))
