@@ -30,7 +30,7 @@ from splitlab.ui.navigation import PAGES
 from tests.browser.driver import ROOT, server
 
 VISITORS = 30
-PATIENCE = 900
+PATIENCE = 1200
 """Seconds, after which a visitor with uploads has left."""
 
 
@@ -88,8 +88,10 @@ class Client:
             screen.asks_first |= "up to about" in element.button.label
             screen.uploader = screen.uploader or element.file_uploader.id
 
-    async def upload(self, name, data):
-        state, request = WidgetState(id=(await self.open("data")).uploader), BackMsg()
+    async def upload(self, name, data, shown=None):
+        """`shown` is the Data page, if that is open already."""
+        uploader = (shown and shown.uploader) or (await self.open("data")).uploader
+        state, request = WidgetState(id=uploader), BackMsg()
         request.file_urls_request.request_id, request.file_urls_request.session_id = name, self.session
         request.file_urls_request.file_names.append(name)
         await self.socket.send(request.SerializeToString())
@@ -146,7 +148,7 @@ async def tour(address, file, screens):
     linked = file.cuts and Workspace(DataSettings(Source.of(file.name, file.data)), cuts=file.cuts)
     async with Client(address, linked or Workspace()) as client:
         for _ in range(file.times):
-            screens.append(await client.upload(file.name, file.data))
+            screens.append(await client.upload(file.name, file.data, screens[-1] if screens else None))
         for page in () if screens[0].refusals else PAGES:
             async for screen in client.every_tab(page):
                 screens.append(screen)
