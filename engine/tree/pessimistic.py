@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from engine.arrays import Array, run_starts
+from engine.impurity import total_error
 from engine.interruption import checkpoint
 from engine.tree.pruning import Fate, Pruner, Pruning, TrainingRows
 from engine.tree.raising import Raiser, make_raiser
@@ -59,11 +60,6 @@ class Pessimistic(Pruner):
         return ["Pruning kept this split, because it is likely to help on new rows.", figures]
 
 
-def training_errors(counts: Array) -> Array:
-    by_class = np.ascontiguousarray(counts.T)
-    return by_class.sum(axis=0) - by_class.max(axis=0)
-
-
 def estimated_errors(counts: Array, confidence: float) -> Array:
     """C4.5's pessimistic number of errors for leaves with these class counts (leaves, classes)."""
     by_class = np.ascontiguousarray(counts.T)  # Sums along a short last axis are slow.
@@ -83,7 +79,7 @@ def estimated_errors(counts: Array, confidence: float) -> Array:
 def collapse(pruning: Pruning) -> None:
     """A subtree that makes no fewer training errors than a leaf would becomes that leaf."""
     grown = pruning.grown
-    as_leaf = training_errors(grown.counts)
+    as_leaf = total_error(np.ascontiguousarray(grown.counts.T))
     as_subtree = grown.sum_over_leaves(as_leaf)
     useless = np.flatnonzero(~grown.is_leaf & (as_subtree >= as_leaf - _COLLAPSE_SLACK))
     pruning.estimates[useless, 0], pruning.estimates[useless, 1] = as_leaf[useless], as_subtree[useless]

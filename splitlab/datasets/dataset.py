@@ -54,6 +54,10 @@ class Rows:
         weights = None if self.weights is None else self.weights[rows]
         return Rows(self.X.iloc[rows], self.y.iloc[rows], self.labels[rows], weights)
 
+    @property
+    def row_weights(self) -> Array:
+        return np.ones(len(self), np.intp) if self.weights is None else self.weights
+
     def class_counts(self, n_classes: int) -> Array:
         """By the rows' weights."""
         counts = np.bincount(self.labels, self.weights, n_classes)

@@ -201,10 +201,6 @@ class Analysis:
     def has_validation_rows(self) -> bool:
         return len(self.dataset.validation) > 0
 
-    def validation_rows(self, at_most: int | None) -> Rows:
-        """The training rows that cross-validation divides."""
-        return sampled(self.dataset.train, at_most)
-
     def validate(
         self,
         setup: Setup | None,

@@ -24,5 +24,5 @@ def reaching(analysis: Analysis, part: str, node: int) -> Flow:
 
 def class_counts_at(analysis: Analysis, part: str, node: int) -> Array:
     rows, flow = analysis.dataset.parts[part], reaching(analysis, part, node)
-    weights = flow.explicit_weights() * (1 if rows.weights is None else rows.weights[flow.rows])
+    weights = flow.explicit_weights() * rows.row_weights[flow.rows]
     return np.bincount(rows.labels[flow.rows], weights, len(analysis.dataset.classes))

@@ -13,6 +13,7 @@ from engine.evaluation.thresholds import at_level, has_ties
 from engine.evaluation.validation import CrossValidation
 from splitlab.datasets.dataset import Rows
 from splitlab.results.analysis import Analysis
+from splitlab.results.trials import sampled
 from splitlab.state.workspace import KnnSetup, Setup
 
 
@@ -35,7 +36,7 @@ class Comparison:
     @property
     def rows(self) -> Rows:
         """The rows that were predicted. With a split by time, the earliest are only trained on."""
-        return self.analysis.validation_rows(self.at_most_rows).take(self._any.rows)
+        return sampled(self.analysis.dataset.train, self.at_most_rows).take(self._any.rows)
 
     @property
     def classes(self) -> list[str]:

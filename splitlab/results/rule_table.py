@@ -87,7 +87,7 @@ def rule_table(analysis: Analysis, setup: Setup) -> RuleTable:
         counts = {part: np.zeros((len(listing.rules), len(position))) for part in parts}
         for part in parts:
             rows = dataset.parts[part]
-            np.add.at(counts[part], (places[part], position[rows.labels]), 1 if rows.weights is None else rows.weights)
+            np.add.at(counts[part], (places[part], position[rows.labels]), rows.row_weights)
         own = [Tally(counts[part], listing.verdicts) for part in parts]
         marks = listing.marks(*own) if len(own) > 1 else np.full(len(listing.rules), "")
         interest, labels = _labels(model, analysis.interest, listing.verdicts)

@@ -107,8 +107,7 @@ class Search:
         analysis, settings = self.analysis, self.settings
 
         def count() -> Array:
-            classes, labels, weights = analysis.dataset.classes, self.rows().labels, self.rows().weights
-            counts = np.ones(len(labels)) if weights is None else weights
+            classes, labels, counts = analysis.dataset.classes, self.rows().labels, self.rows().row_weights
             position = {label: index for index, label in enumerate(analysis.knn(settings).classes_.tolist())}
             actual = np.array([position.get(label, -1) for label in classes.tolist()])[labels]
             lost = self.neighbours().loss_by_k(

@@ -18,6 +18,7 @@ from splitlab.results.model_kinds.registry import (
     setup_in_use,
     with_model_in_use,
 )
+from splitlab.results.trials import sampled
 from splitlab.state.workspace import MOST_PINS, Setup, TreeSetup
 from splitlab.ui import widgets
 from splitlab.ui.components.row_buttons import button, listen, with_endings
@@ -39,7 +40,7 @@ def run(analysis: Analysis) -> Comparison:
         at_most = None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         widgets.setting(st.number_input, "Folds", "folds", min_value=2, max_value=20, width=120)
-        rows = analysis.validation_rows(at_most)
+        rows = sampled(analysis.dataset.train, at_most)
         which = f"a sample of {len(rows):,} of the {len(train):,}" if at_most else f"the {len(rows):,}"
         folds = analysis.usable_folds(analysis.workspace.folds, at_most)
         if analysis.dataset.times is None:
